@@ -1,0 +1,171 @@
+//! Every edit that we make to upstream's source. A hook only calls or exposes; logic lives in `src/`.
+
+/// One anchored edit.
+pub struct Hook {
+    /// Why upstream needs it. It also names the hook when the build fails.
+    pub reason: &'static str,
+    /// A path under upstream's `src`.
+    pub file: &'static str,
+    /// Text that must occur exactly once in the file.
+    pub anchor: &'static str,
+    pub edit: Edit,
+}
+
+/// The new text, and where it goes relative to the anchor.
+pub enum Edit {
+    Before(&'static str),
+    After(&'static str),
+    Instead(&'static str),
+}
+use Edit::{After, Before, Instead};
+
+pub const HOOKS: &[Hook] = &[
+    // Inclusion.
+    Hook {
+        reason: "An exported macro in included code cannot be reached by path",
+        file: "util/os/memory.rs",
+        anchor: "pub use mmap_anno_test;",
+        edit: Instead(""),
+    },
+    // Plans.
+    Hook {
+        reason: "Our plans can be created",
+        file: "plan/global.rs",
+        anchor: "    match plan {",
+        edit: After("PlanSelector::NAPS => crate::startup::refuse(\"NAPS is not built yet\"),"),
+    },
+    Hook {
+        reason: "Our plans' mutators can be created",
+        file: "plan/global.rs",
+        anchor: "Box::new(match *mmtk.options.plan {",
+        edit: After("PlanSelector::NAPS => unreachable!(),"),
+    },
+    Hook {
+        reason: "Our plans can be selected",
+        file: "util/options.rs",
+        anchor: "    ConcurrentImmix,\n",
+        edit: After("/** NUMA-aware parallel scavenge. */ NAPS,"),
+    },
+    Hook {
+        reason: "An error can list the plans",
+        file: "util/options.rs",
+        anchor: "pub enum PlanSelector {",
+        edit: Before("#[derive(strum_macros::VariantNames)]"),
+    },
+    Hook {
+        reason: "A plan outside `plan` needs the base plan",
+        file: "plan/mod.rs",
+        anchor: "mod global;",
+        edit: Before("pub(crate)"),
+    },
+    Hook {
+        reason: "A plan outside `plan` builds mutators",
+        file: "plan/mod.rs",
+        anchor: "mod mutator_context;",
+        edit: Before("pub(crate)"),
+    },
+    Hook {
+        reason: "A plan outside `plan` has barriers",
+        file: "plan/mod.rs",
+        anchor: "mod barriers;",
+        edit: Before("pub(crate)"),
+    },
+    Hook {
+        reason: "A trace can have its own loop",
+        file: "plan/tracing/mod.rs",
+        anchor: "pub trait Trace: 'static + Send + Clone {",
+        edit: After(
+            "/** Scans `objects` and all that they reach, or returns false to leave that to packets. */
+            fn close_over(&self, _worker: &mut GCWorker<Self::VM>, _objects: &[ObjectReference],
+                _stage: crate::scheduler::WorkBucketStage) -> bool { false }",
+        ),
+    },
+    Hook {
+        reason: "Objects that weak processing revives go to the trace's own loop",
+        file: "plan/tracing/gc_work/closure.rs",
+        anchor: "let scan_later = self.try_enqueue_slots(",
+        edit: Before("if trace.close_over(worker, &self.objects, self.bucket) { return; }"),
+    },
+    Hook {
+        reason: "A binding can start a collection without blocking",
+        file: "util/heap/gc_trigger.rs",
+        anchor: "fn request(&self)",
+        edit: Before("pub(crate)"),
+    },
+    // What the VM traits lack.
+    Hook {
+        reason: "A slot can say where it lies",
+        file: "vm/slot.rs",
+        anchor: "pub trait Slot: Copy + Send + Sync + Debug + PartialEq + Eq + Hash {",
+        edit: After("crate::vm_extensions::slot_items!();"),
+    },
+    Hook {
+        reason: "Objects can have ages, and barriers can mark cards",
+        file: "vm/object_model.rs",
+        anchor: "pub trait ObjectModel<VM: VMBinding> {",
+        edit: After("crate::vm_extensions::object_model_items!();"),
+    },
+    Hook {
+        reason: "Arrays can be scanned in parts, and objects without discovering references",
+        file: "vm/scanning.rs",
+        anchor: "pub trait Scanning<VM: VMBinding> {",
+        edit: After("crate::vm_extensions::scanning_items!();"),
+    },
+    // Options.
+    Hook {
+        reason: "Our options",
+        file: "util/options.rs",
+        anchor: "\noptions! {",
+        edit: After(
+            "/** The nodes to use. */
+            numa_topology: crate::options::TopologyChoice [always_valid] = Default::default(),
+            /** How stores into old objects are remembered. */
+            barrier: crate::options::BarrierChoice [always_valid] = Default::default(),
+            /** Check the heap around each collection. */
+            verify: bool [always_valid] = false,
+            /** Where to write statistics at exit. */
+            stats_file: String [always_valid] = String::new(),",
+        ),
+    },
+    Hook {
+        reason: "An error can list the options",
+        file: "util/options.rs",
+        anchor: "fn new() -> Self {\n                Options {",
+        edit: Before("pub(crate) const NAMES: &'static [&'static str] = &[$(stringify!($name)),*];"),
+    },
+    Hook {
+        reason: "Values ignore letter case and outer blanks",
+        file: "util/options.rs",
+        anchor: "-> Result<(), SetOptionByStringError> {",
+        edit: After("let val = crate::options::canonical(s, val);"),
+    },
+    Hook {
+        reason: "A mistyped variable stops start-up",
+        file: "util/options.rs",
+        anchor: "pub fn read_env_var_settings(&mut self) {",
+        edit: After("return crate::options::read_environment(self);"),
+    },
+    // Address space.
+    Hook {
+        reason: "Tables by chunk cover the layout's address space, not all 47 bits (512 MiB)",
+        file: "util/heap/layout/vm_layout.rs",
+        anchor: "Self::LOG_ARCH_ADDRESS_SPACE - LOG_BYTES_IN_CHUNK",
+        edit: Instead("crate::layout::log_chunks(self)"),
+    },
+    Hook {
+        reason: "Bindings written for 0.32 read the side metadata's addresses as constants",
+        file: "util/metadata/side_metadata/mod.rs",
+        anchor: "pub use layout::*;",
+        edit: After("pub use crate::layout::side_metadata::*;"),
+    },
+    Hook {
+        reason: "The side metadata lies where those constants say",
+        file: "util/options.rs",
+        anchor: "side_metadata_base_address: Address             [always_valid] = Address::ZERO",
+        edit: Instead(
+            "side_metadata_base_address: Address
+                [|base| *base == crate::layout::side_metadata::GLOBAL_SIDE_METADATA_BASE_ADDRESS]
+                = crate::layout::side_metadata::GLOBAL_SIDE_METADATA_BASE_ADDRESS",
+        ),
+    },
+];

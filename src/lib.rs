@@ -1,0 +1,15 @@
+//! MMTk 0.33.0 with NUMA-aware collectors added.
+//!
+//! This package is a drop-in for the `mmtk` crate: all of upstream's API is here, unchanged. What
+//! we add for bindings is in [`numa`], and in methods with defaults on the traits of [`vm`].
+
+#![cfg_attr(feature = "nightly", feature(core_intrinsics))]
+
+include!(concat!(env!("OUT_DIR"), "/upstream/lib.rs"));
+
+pub mod numa;
+
+mod layout;
+mod options;
+mod startup;
+mod vm_extensions;

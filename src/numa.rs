@@ -1,0 +1,23 @@
+//! What a binding can use beyond upstream's API. It needs none of it.
+
+pub use crate::options::{BarrierChoice, TopologyChoice};
+
+use crate::vm::VMBinding;
+use crate::MMTK;
+
+/// Starts a collection under any plan, unless one is requested already, and does not wait for it.
+/// Returns false if no collection will come: the plan cannot collect, or collection is disabled.
+///
+/// A collection that was requested earlier may be young although `full` is set.
+pub fn request_collection<VM: VMBinding>(mmtk: &MMTK<VM>, full: bool) -> bool {
+    let plan = mmtk.get_plan();
+    if let Some(generational) = plan.generational().filter(|_| full) {
+        generational.force_full_heap_collection();
+    }
+    plan.constraints().collects_garbage && mmtk.gc_trigger.request()
+}
+
+/// Whether the current collection, or else the last one, is of the young generation only.
+pub fn is_young_collection<VM: VMBinding>(mmtk: &MMTK<VM>) -> bool {
+    crate::plan::is_nursery_gc(mmtk.get_plan())
+}

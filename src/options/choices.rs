@@ -1,0 +1,50 @@
+//! The types of our options.
+
+use std::str::FromStr;
+use strum_macros::{EnumString, VariantNames};
+
+/// What counts as a node.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TopologyChoice {
+    /// The kernel's NUMA nodes.
+    #[default]
+    System,
+    /// This many imagined nodes, which threads get in turn. No memory is bound.
+    Virtual(usize),
+    /// Each last-level cache.
+    L3,
+}
+
+impl TopologyChoice {
+    pub(crate) const VALID: &str = "system, l3, or virtual:N with N from 1 to 64";
+}
+
+impl FromStr for TopologyChoice {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.to_lowercase().as_str() {
+            "system" => Ok(Self::System),
+            "l3" => Ok(Self::L3),
+            other => match other.strip_prefix("virtual:").map(str::parse) {
+                Some(Ok(nodes @ 1..=64)) => Ok(Self::Virtual(nodes)),
+                _ => Err(Self::VALID),
+            },
+        }
+    }
+}
+
+/// How our generational plans learn of stores into old objects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(ascii_case_insensitive, serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum BarrierChoice {
+    /// Cards if the binding can mark them, or else the object barrier.
+    #[default]
+    Auto,
+    /// Every store marks a card.
+    Card,
+    /// MMTk's object barrier: the first store into an object calls the collector.
+    Object,
+}
