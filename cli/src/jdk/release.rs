@@ -1,0 +1,187 @@
+//! One version of Debian's OpenJDK 17, as source and as a binary JDK.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{bail, Context, Result};
+use walkdir::WalkDir;
+
+use super::apt::Apt;
+use super::files;
+use super::workshop::Workshop;
+
+const BINARY_PACKAGES: [&str; 2] = ["openjdk-17-jdk-headless", "openjdk-17-jre-headless"];
+const HOME_IN_PACKAGES: &str = "usr/lib/jvm/java-17-openjdk-amd64";
+/// In no package: Debian generates it, and keeps it up to date, once any Java is installed.
+const SYSTEM_CACERTS: &str = "/etc/ssl/certs/java/cacerts";
+
+pub struct Release {
+    version: String,
+    dir: PathBuf,
+}
+
+impl Release {
+    /// The release that was downloaded before. Moving to a newer one would cost a whole build.
+    pub fn cached(cache: &Path) -> Result<Option<Self>> {
+        Ok(files::list(cache)?.into_iter().find_map(|dir| {
+            let version = std::fs::read_to_string(dir.join("version")).ok()?;
+            Some(Self { version, dir })
+        }))
+    }
+
+    /// Downloads the newest release that the archives have whole.
+    pub fn download(shared: &Workshop) -> Result<Self> {
+        if let Some(release) = Self::cached(shared.dir())? {
+            return Ok(release);
+        }
+        eprintln!("Reading Debian's package lists");
+        let apt = Apt::update(shared)?;
+        let mut failures = String::new();
+        for version in apt.versions(BINARY_PACKAGES[0])? {
+            // Make and the shell give a meaning to some characters of a version.
+            let dir = shared.dir().join(version.replace(['+', '~', ':'], "_"));
+            eprintln!("Downloading OpenJDK {version}");
+            match apt.download(&BINARY_PACKAGES, &version, &dir.join("download")) {
+                Ok(()) => {
+                    files::write_if_changed(&dir.join("version"), &version)?;
+                    apt.close()?;
+                    return Ok(Self { version, dir });
+                }
+                Err(error) => {
+                    eprintln!("OpenJDK {version} is listed, but cannot be downloaded");
+                    failures += &format!("\n{version}: {error:#}");
+                    files::remove(&dir)?;
+                }
+            }
+        }
+        bail!("no version of OpenJDK 17 can be downloaded{failures}")
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    pub fn binary_jdk(&self) -> PathBuf {
+        self.dir.join("debian")
+    }
+
+    pub fn source(&self) -> PathBuf {
+        self.dir.join("source")
+    }
+
+    /// The part of the source that the glue changes.
+    pub fn hotspot_share(&self) -> PathBuf {
+        self.source().join("src/hotspot/share")
+    }
+
+    pub fn pristine_share(&self) -> PathBuf {
+        self.dir.join("pristine")
+    }
+
+    /// OpenJDK's build number: 10 in `17.0.19+10-1~deb12u2`.
+    pub fn build_number(&self) -> Result<&str> {
+        let build = self.version.split(['+', '-']).nth(1);
+        build.with_context(|| format!("version {} has no build number", self.version))
+    }
+
+    pub fn unpack(&self, shared: &Workshop) -> Result<()> {
+        files::create_once(&self.binary_jdk(), |home| self.unpack_binary(shared, home))?;
+        files::create_once(&self.source(), |source| {
+            eprintln!("Unpacking the source");
+            let mut unpack = Command::new("dpkg-source");
+            unpack
+                .args(["--no-copy", "--extract"])
+                .args(self.downloads("dsc")?);
+            shared.run("unpack", unpack.arg(source))
+        })?;
+        files::create_once(&self.pristine_share(), |pristine| {
+            shared.link_tree(&self.hotspot_share(), pristine)
+        })
+    }
+
+    fn unpack_binary(&self, shared: &Workshop, home: &Path) -> Result<()> {
+        eprintln!("Unpacking the binary JDK");
+        let root = self.dir.join("packages.partial");
+        files::remove(&root)?;
+        for package in self.downloads("deb")? {
+            shared.run(
+                "unpack",
+                Command::new("dpkg-deb").arg("-x").arg(package).arg(&root),
+            )?;
+        }
+        fs_err::rename(root.join(HOME_IN_PACKAGES), home)?;
+        resolve_links(home, &root)?;
+        files::remove(&root)?;
+
+        let cacerts = home.join("lib/security/cacerts");
+        if Path::new(SYSTEM_CACERTS).exists() {
+            return Ok(fs_err::os::unix::fs::symlink(SYSTEM_CACERTS, cacerts)?);
+        }
+        let mut extract = Command::new("trust");
+        extract.args(["extract", "--format=java-cacerts", "--purpose=server-auth"]);
+        shared.run("unpack", extract.arg("--filter=ca-anchors").arg(cacerts))
+    }
+
+    fn downloads(&self, extension: &str) -> Result<Vec<PathBuf>> {
+        let mut downloads = files::list(&self.dir.join("download"))?;
+        downloads.retain(|file| file.extension().is_some_and(|own| own == extension));
+        Ok(downloads)
+    }
+}
+
+/// Makes `home` stand alone: a link into `/etc` becomes the file that the packages in `root` would
+/// install there, and a link to what they lack goes.
+fn resolve_links(home: &Path, root: &Path) -> Result<()> {
+    for entry in WalkDir::new(home).sort_by_file_name() {
+        let link = entry?.into_path();
+        let Ok(target) = std::fs::read_link(&link) else {
+            continue;
+        };
+        if let Ok(packaged) = target.strip_prefix("/").map(|path| root.join(path)) {
+            fs_err::remove_file(&link)?;
+            if packaged.exists() {
+                fs_err::copy(packaged, &link)?;
+            }
+        } else if !link.exists() {
+            fs_err::remove_file(&link)?;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::os::unix::fs::symlink;
+
+    #[test]
+    fn links_resolve_to_the_packages_files_and_never_to_the_systems() {
+        let (home, root) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let (home, root) = (home.path(), root.path());
+        files::write_if_changed(&root.join("etc/passwd"), "packaged").unwrap();
+        files::write_if_changed(&home.join("file"), "own").unwrap();
+        for (name, target) in [
+            ("packaged", "/etc/passwd"),
+            ("system", "/etc/group"),
+            ("dangling", "../nowhere"),
+            ("inner", "file"),
+        ] {
+            symlink(target, home.join(name)).unwrap();
+        }
+        resolve_links(home, root).unwrap();
+        let kept = ["file", "inner", "packaged"].map(|name| home.join(name));
+        assert_eq!(files::list(home).unwrap(), kept);
+        assert!(files::holds(&home.join("packaged"), "packaged"));
+    }
+
+    #[test]
+    fn only_a_release_whose_download_finished_counts_as_cached() {
+        let cache = tempfile::tempdir().unwrap();
+        fs_err::create_dir_all(cache.path().join("a/download")).unwrap();
+        assert!(Release::cached(cache.path()).unwrap().is_none());
+        files::write_if_changed(&cache.path().join("b/version"), "17.0.21.1+2-1~deb12u1").unwrap();
+        let release = Release::cached(cache.path()).unwrap().unwrap();
+        assert_eq!(release.dir(), cache.path().join("b"));
+        assert_eq!(release.build_number().unwrap(), "2");
+    }
+}

@@ -1,0 +1,73 @@
+//! Builds the Rust side of the binding.
+
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::workshop::Workshop;
+use super::{files, progress};
+
+/// Names the checkout that a workshop belongs to.
+const OWNER: &str = "checkout";
+
+/// Returns the shared library. Each checkout has its own target folder, because Cargo goes by
+/// relative paths and times, and would take another checkout's newer build for this one's.
+pub fn build(own: &Workshop, checkout: &Path) -> Result<PathBuf> {
+    files::write_if_changed(&own.dir().join(OWNER), checkout.as_os_str().as_bytes())?;
+    let target = own.dir().join("target");
+    let mut cargo = Command::new("cargo");
+    cargo
+        .current_dir(checkout)
+        .args([
+            "build",
+            "--color=never",
+            "--profile=jvm",
+            "--package=numagc-openjdk",
+        ])
+        .arg("--target-dir")
+        .arg(&target);
+    let status = || {
+        let output = own.output("cargo");
+        let mut lines = output.lines().rev().map(str::trim_start);
+        let line = lines.find(|line| {
+            ["Compiling ", "Download", "Blocking "]
+                .iter()
+                .any(|verb| line.starts_with(verb))
+        })?;
+        Some(format!("Rust side: {}", line.split(" (").next()?))
+    };
+    progress::show_during(status, || own.run("cargo", &mut cargo))?;
+    Ok(target.join("jvm/libnumagc_openjdk.so"))
+}
+
+/// Removes the target folders of checkouts that have gone. Their JDKs may still be in use.
+pub fn discard_orphaned_builds(checkouts: &Path) -> Result<()> {
+    for dir in files::list(checkouts)? {
+        let owner = std::fs::read(dir.join(OWNER)).map(std::ffi::OsString::from_vec);
+        if owner.is_ok_and(|owner| !Path::new(&owner).exists()) {
+            files::remove(&dir.join("target"))?;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_target_folder_of_a_checkout_that_has_gone_is_discarded() {
+        let dir = tempfile::tempdir().unwrap();
+        let dir = dir.path();
+        for (name, owner) in [("here", dir.to_owned()), ("gone", dir.join("nowhere"))] {
+            fs_err::create_dir_all(dir.join(name).join("target")).unwrap();
+            fs_err::create_dir_all(dir.join(name).join("jdk")).unwrap();
+            fs_err::write(dir.join(name).join(OWNER), owner.as_os_str().as_bytes()).unwrap();
+        }
+        discard_orphaned_builds(dir).unwrap();
+        assert!(dir.join("here/target").exists() && dir.join("gone/jdk").exists());
+        assert!(!dir.join("gone/target").exists());
+    }
+}

@@ -1,0 +1,42 @@
+//! The `numagc` command.
+
+mod java;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use numagc::jdk;
+
+/// NUMA-aware garbage collectors for MMTk, running in OpenJDK 17.
+#[derive(Parser)]
+#[command(version)]
+enum Cli {
+    /// Build the JDK if needed, and print its JAVA_HOME
+    Jdk,
+    /// Run that JDK's java, under MMTk unless the arguments select another collector
+    #[command(disable_help_flag = true)]
+    Java {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
+}
+
+fn run(cli: Cli) -> Result<()> {
+    match cli {
+        Cli::Jdk => println!("{}", jdk::ensure()?.display()),
+        Cli::Java { args } => match java::exec(&args)? {},
+    }
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("numagc: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
