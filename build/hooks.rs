@@ -121,6 +121,8 @@ pub const HOOKS: &[Hook] = &[
             numa_topology: crate::options::TopologyChoice [always_valid] = Default::default(),
             /** How stores into old objects are remembered. */
             barrier: crate::options::BarrierChoice [always_valid] = Default::default(),
+            /** What hands work packets to the workers. */
+            scheduler: crate::options::SchedulerChoice [always_valid] = Default::default(),
             /** Check the heap around each collection. */
             verify: bool [always_valid] = false,
             /** Where to write statistics at exit. */
@@ -167,5 +169,48 @@ pub const HOOKS: &[Hook] = &[
                 [|base| *base == crate::layout::side_metadata::GLOBAL_SIDE_METADATA_BASE_ADDRESS]
                 = crate::layout::side_metadata::GLOBAL_SIDE_METADATA_BASE_ADDRESS",
         ),
+    },
+    // Scheduling and statistics.
+    Hook {
+        reason: "The scheduler has a part that is ours",
+        file: "scheduler/scheduler.rs",
+        anchor: "pub struct GCWorkScheduler<VM: VMBinding> {",
+        edit: After("pub(crate) numa: crate::scheduling::Numa,"),
+    },
+    Hook {
+        reason: "The scheduler is given the options",
+        file: "mmtk.rs",
+        anchor: "GCWorkScheduler::new(",
+        edit: After("&options,"),
+    },
+    Hook {
+        reason: "The scheduler takes the options",
+        file: "scheduler/scheduler.rs",
+        anchor: "pub fn new(",
+        edit: After("options: &crate::util::options::Options,"),
+    },
+    Hook {
+        reason: "Our part of the scheduler is made with the rest",
+        file: "scheduler/scheduler.rs",
+        anchor: "Arc::new(Self {",
+        edit: After("numa: crate::scheduling::Numa::new(options, num_workers),"),
+    },
+    Hook {
+        reason: "A pause begins with its request",
+        file: "scheduler/scheduler.rs",
+        anchor: "self.worker_monitor.make_request(WorkerGoal::Gc);",
+        edit: Before("self.numa.pause_begins();"),
+    },
+    Hook {
+        reason: "A pause ends just before the mutators resume",
+        file: "scheduler/scheduler.rs",
+        anchor: "mmtk.state.reset_collection_trigger();",
+        edit: Before("self.numa.pause_ends(mmtk);"),
+    },
+    Hook {
+        reason: "A worker's thread goes to its node, and ends the process if it panics",
+        file: "scheduler/worker.rs",
+        anchor: "self.scheduler.resolve_affinity(self.ordinal);",
+        edit: After("let _shift = mmtk.scheduler.numa.begin_shift(self.ordinal);"),
     },
 ];

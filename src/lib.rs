@@ -11,5 +11,8 @@ pub mod numa;
 
 mod layout;
 mod options;
+mod scheduling;
 mod startup;
+mod statistics;
+mod topology;
 mod vm_extensions;

@@ -1,6 +1,6 @@
 //! What a binding can use beyond upstream's API. It needs none of it.
 
-pub use crate::options::{BarrierChoice, TopologyChoice};
+pub use crate::options::{BarrierChoice, SchedulerChoice, TopologyChoice};
 
 use crate::vm::VMBinding;
 use crate::MMTK;

@@ -1,7 +1,7 @@
 //! The types of our options.
 
 use std::str::FromStr;
-use strum_macros::{EnumString, VariantNames};
+use strum_macros::{EnumString, IntoStaticStr, VariantNames};
 
 /// What counts as a node.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,4 +47,18 @@ pub enum BarrierChoice {
     Card,
     /// MMTk's object barrier: the first store into an object calls the collector.
     Object,
+}
+
+/// What hands work packets to the workers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames)]
+#[strum(ascii_case_insensitive, serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum SchedulerChoice {
+    /// `NodeLocal` for our plans, and `Stock` for MMTk's.
+    #[default]
+    Auto,
+    /// Ours.
+    NodeLocal,
+    /// MMTk's.
+    Stock,
 }

@@ -2,7 +2,7 @@
 
 mod choices;
 
-pub use choices::{BarrierChoice, TopologyChoice};
+pub use choices::{BarrierChoice, SchedulerChoice, TopologyChoice};
 
 use crate::startup::refuse;
 use crate::util::options::{Options, PlanSelector};
@@ -55,6 +55,11 @@ impl Options {
             Err(format!("{value:?} is not a valid {name}; it takes {valid}"))
         }
     }
+
+    /// The scheduler that is to run: never `Auto`.
+    pub(crate) fn chosen_scheduler(&self) -> SchedulerChoice {
+        SchedulerChoice::Stock
+    }
 }
 
 /// Applies every `MMTK_*` variable, and ends the process at a bad one. An empty one counts as unset.
@@ -93,6 +98,7 @@ fn valid_values(name: &str, options: &Options) -> String {
     match name {
         "plan" => PlanSelector::VARIANTS.join(", "),
         "barrier" => BarrierChoice::VARIANTS.join(", "),
+        "scheduler" => SchedulerChoice::VARIANTS.join(", "),
         "numa_topology" => TopologyChoice::VALID.to_owned(),
         "gc_trigger" => "FixedHeapSize:SIZE, DynamicHeapSize:MIN,MAX with MIN at most MAX, or \
                          Delegated, where a size is like 512m or 4g"

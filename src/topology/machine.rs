@@ -1,0 +1,53 @@
+//! All that we ask of a machine about its processors and memory.
+
+use super::thread::Thread;
+use crate::util::Address;
+use std::io;
+use std::ops::Range;
+
+/// A logical processor, by the kernel's number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Cpu(pub usize);
+
+/// A NUMA node, by the kernel's number. These can be sparse, and need not start at 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct KernelNode(pub usize);
+
+/// Where the kernel is to put pages when they are first touched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Policy<'a> {
+    /// On this node, or on the nearest with room.
+    Prefer(KernelNode),
+    /// The same, but never outside the listed nodes.
+    PreferWithin(KernelNode, &'a [KernelNode]),
+    Interleave(&'a [KernelNode]),
+    /// As the process's own policy has it.
+    Default,
+}
+
+/// The kernel and libnuma, or a test's imitation of them.
+pub(crate) trait Machine: Send + Sync {
+    /// The calling thread's affinity mask. Never empty.
+    fn allowed_cpus(&self) -> Vec<Cpu>;
+    /// How many threads can run at once, given that mask and the cgroup's quota.
+    fn parallelism(&self) -> usize;
+    fn current_cpu(&self) -> Cpu;
+    /// The lowest CPU that shares its last-level cache with `cpu`.
+    fn cache_of(&self, cpu: Cpu) -> Option<Cpu>;
+    fn bind(&self, thread: Thread, cpus: &[Cpu]) -> io::Result<()>;
+
+    /// The nodes that the process's memory policy confines it to, if it does. The error is
+    /// `Unsupported` on a machine without NUMA or libnuma, where no method below may be called.
+    fn bound_nodes(&self) -> io::Result<Option<Vec<KernelNode>>>;
+    /// The nodes whose memory the cpuset allows.
+    fn allowed_nodes(&self) -> Vec<KernelNode>;
+    fn has_memory(&self, node: KernelNode) -> bool;
+    fn node_of(&self, cpu: Cpu) -> Option<KernelNode>;
+    fn distance(&self, from: KernelNode, to: KernelNode) -> u32;
+    fn set_policy(&self, range: Range<Address>, policy: Policy) -> io::Result<()>;
+
+    /// Tells the user something. Release builds compile `log` out, so this does not use it.
+    fn warn(&self, message: &str) {
+        eprintln!("numagc: warning: {message}");
+    }
+}
