@@ -1,0 +1,156 @@
+//! Start-up: the choices that hold for the life of the process.
+
+use std::sync::OnceLock;
+
+use mmtk::numa::{self, GenerationalHeap};
+use mmtk::util::heap::vm_layout::{VMLayout, BYTES_IN_CHUNK};
+use mmtk::util::options::PlanSelector;
+use mmtk::util::{Address, VMThread};
+use mmtk::{memory_manager, MMTKBuilder, MMTK};
+
+use crate::{world, TestVm, Thread, MIB};
+
+/// How much of the interface the binding implements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flavour {
+    /// Upstream's traits alone, with MMTk's allocators, object barrier and reference processors.
+    Plain,
+    /// Also slot addresses, ages, array parts, cards, its own buffers and its own weak processing.
+    Extended,
+}
+
+/// Where the heap lies, and so how wide a reference in it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// Upstream's 64-bit layout, with 8-byte references.
+    Wide,
+    /// A heap below 32 GiB, with 4-byte references.
+    Compressed,
+    /// As `Compressed`, in the least address space that NAPS accepts.
+    Tight,
+}
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    flavour: Flavour,
+    layout: Layout,
+    max_heap: usize,
+    options: Vec<(&'static str, String)>,
+}
+
+static CONFIG: OnceLock<Config> = OnceLock::new();
+static INSTANCE: OnceLock<Box<MMTK<TestVm>>> = OnceLock::new();
+
+impl Config {
+    /// The plain flavour and the wide layout, with `plan`, two workers and a heap of 64 MiB.
+    pub fn new(plan: &str) -> Self {
+        Self::from_environment()
+            .option("plan", plan)
+            .option("threads", 2)
+            .heap(64 * MIB, 64 * MIB)
+    }
+
+    /// Leaves every option to its `MMTK_*` variable.
+    pub fn from_environment() -> Self {
+        Self {
+            flavour: Flavour::Plain,
+            layout: Layout::Wide,
+            max_heap: 64 * MIB,
+            options: Vec::new(),
+        }
+    }
+
+    pub fn flavour(self, flavour: Flavour) -> Self {
+        Self { flavour, ..self }
+    }
+
+    pub fn layout(self, layout: Layout) -> Self {
+        Self { layout, ..self }
+    }
+
+    pub fn heap(self, min: usize, max_heap: usize) -> Self {
+        let trigger = if min == max_heap {
+            format!("FixedHeapSize:{min}")
+        } else {
+            format!("DynamicHeapSize:{min},{max_heap}")
+        };
+        Self { max_heap, ..self }.option("gc_trigger", trigger)
+    }
+
+    /// Sets an MMTk option, in place of any earlier value.
+    pub fn option(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.options.retain(|(earlier, _)| *earlier != name);
+        self.options.push((name, value.to_string()));
+        self
+    }
+
+    /// Starts the VM, and makes the calling thread its first mutator.
+    pub fn start(self) -> Thread {
+        CONFIG.set(self).expect("a process holds one VM");
+        let config = config();
+        let mut builder = MMTKBuilder::new();
+        let mut set = |name: &str, value: &str| {
+            if let Err(message) = builder.options.try_set(name, value) {
+                panic!("{message}");
+            }
+        };
+        if config.flavour == Flavour::Plain {
+            // `CAN_MARK_CARDS` is a constant, and both flavours share one binding type.
+            set("barrier", "object");
+        }
+        for (name, value) in &config.options {
+            set(name, value);
+        }
+        if config.layout != Layout::Wide {
+            builder.set_vm_layout(config.compressed_layout(*builder.options.plan));
+        }
+        let instance = INSTANCE.get_or_init(|| memory_manager::mmtk_init(&builder));
+        memory_manager::initialize_collection(instance, VMThread::UNINITIALIZED);
+        world::start();
+        Thread::attach()
+    }
+
+    fn compressed_layout(&self, plan: PlanSelector) -> VMLayout {
+        let bytes = match (plan, self.layout) {
+            (PlanSelector::NAPS, Layout::Tight) => *numa::address_space_for(self.max_heap).start(),
+            (PlanSelector::NAPS, _) => *numa::address_space_for(self.max_heap).end(),
+            _ => 3 << 30,
+        };
+        let heap_start = Address::ZERO + (1usize << 30);
+        VMLayout {
+            log_address_space: 35,
+            heap_start,
+            heap_end: heap_start + bytes.next_multiple_of(BYTES_IN_CHUNK),
+            log_space_extent: 31,
+            force_use_contiguous_spaces: false,
+        }
+    }
+}
+
+#[inline]
+fn config() -> &'static Config {
+    CONFIG.get().expect("the VM has been started")
+}
+
+#[inline]
+pub fn mmtk() -> &'static MMTK<TestVm> {
+    INSTANCE.get().expect("the VM has been started")
+}
+
+#[inline]
+pub(crate) fn is_extended() -> bool {
+    config().flavour == Flavour::Extended
+}
+
+#[inline]
+pub(crate) fn is_compressed() -> bool {
+    config().layout != Layout::Wide
+}
+
+pub(crate) fn max_heap() -> usize {
+    config().max_heap
+}
+
+pub(crate) fn generational_heap() -> Option<&'static GenerationalHeap> {
+    numa::generational_heap(mmtk())
+}

@@ -1,0 +1,147 @@
+//! How objects pass through NAPS's generations.
+
+use mmtk::numa::LARGE_OBJECT_BYTES;
+use mmtk::AllocationSemantics::Immortal;
+use numagc_test_vm::*;
+
+use crate::heap_size::{assert_list_intact, grow_list};
+use crate::{for_each_binding, heap};
+
+/// Allocates garbage until a collection comes, and returns how many bytes that took.
+fn fill_eden(thread: &mut Thread) -> usize {
+    let (shape, before) = (Shape::record(0, 240), collections());
+    let mut bytes = 0;
+    while collections() == before {
+        thread.allocate(shape).stamp(usize::from(u16::MAX));
+        bytes += shape.bytes;
+    }
+    bytes
+}
+
+#[test]
+fn an_object_ages_in_the_survivor_spaces_before_promotion() {
+    Case::new("extended").passes(|| {
+        let thread = &mut Config::new("NAPS").flavour(Flavour::Extended).start();
+        let root = thread.root(0);
+        root.set(Some(thread.allocate(Shape::record(0, 64))));
+        root.get().unwrap().stamp(1);
+        for age in 1..=16 {
+            let before = root.get().unwrap();
+            thread.collect(Scope::Young);
+            let object = root.get().unwrap();
+            assert!(object != before && object.has_stamp(1));
+            if !heap().is_young(object.address()) {
+                assert!(age > 2, "promoted at age {age}, with the survivors empty");
+                thread.collect(Scope::Young);
+                assert_eq!(root.get(), Some(object), "an old object stays put");
+                assert_eq!(collections().full, 0);
+                return;
+            }
+            assert_eq!(object.age(), age);
+            assert!(heap().usage().survivor.used > 0);
+        }
+        panic!("never promoted");
+    });
+}
+
+#[test]
+fn an_object_without_an_age_survives_once_and_is_promoted_in_the_end() {
+    for_each_binding(Config::new("NAPS"), |thread| {
+        let root = thread.root(0);
+        root.set(Some(thread.allocate(Shape::new(Kind::Locked, 0, 8))));
+        let is_young = || heap().is_young(root.get().unwrap().address());
+        thread.collect(Scope::Young);
+        assert!(is_young(), "promoted straight from eden");
+        (0..16).for_each(|_| thread.collect(Scope::Young));
+        assert!(!is_young() && collections().full == 0);
+    });
+}
+
+#[test]
+fn an_old_object_keeps_its_young_child_through_every_survivor_copy() {
+    for_each_binding(Config::new("NAPS"), |thread| {
+        for shape in [Shape::record(300, 0), Shape::array(LARGE_OBJECT_BYTES)] {
+            let (root, last) = (thread.root(0), shape.fields - 1);
+            root.set(Some(thread.allocate(shape)));
+            (0..16).for_each(|_| thread.collect(Scope::Young));
+            assert!(!heap().is_young(root.get().unwrap().address()));
+            let child = thread.allocate(Shape::record(0, 64));
+            child.stamp(1);
+            thread.store(root.get().unwrap(), last, Some(child));
+            for _ in 0..17 {
+                fill_eden(thread);
+                assert!(root.get().unwrap().field(last).get().unwrap().has_stamp(1));
+            }
+        }
+    });
+}
+
+#[test]
+fn a_young_collection_with_more_survivors_than_the_old_generation_can_take_is_survived() {
+    let config = Config::new("NAPS").layout(Layout::Tight);
+    for_each_binding(config.option("numa_topology", "virtual:3"), |thread| {
+        // Young collections that promote next to nothing give no warning of what follows.
+        let mut cells = 0;
+        let room = || {
+            heap()
+                .usage()
+                .old
+                .max
+                .saturating_sub(heap().usage().old.used)
+        };
+        while room() > heap().usage().eden.capacity / 4 {
+            cells += grow_list(thread, cells, MIB);
+            thread.collect(Scope::Full);
+        }
+        (0..8).for_each(|_| thread.collect(Scope::Young));
+        let (before, room) = (collections(), room());
+        let survivors = heap().usage().eden.capacity * 9 / 10;
+        assert!(survivors > room + heap().usage().survivor.capacity);
+        cells += grow_list(thread, cells, survivors);
+        assert_eq!(collections(), before, "it all fits in eden");
+        for scope in [Scope::Young, Scope::Young, Scope::Full, Scope::Young] {
+            thread.collect(scope);
+            assert_list_intact(thread, cells);
+        }
+    });
+}
+
+#[test]
+fn one_thread_can_use_all_of_eden_on_eight_nodes() {
+    let config = Config::new("NAPS").heap(256 * MIB, 256 * MIB);
+    for_each_binding(config.option("numa_topology", "virtual:8"), |thread| {
+        for _ in 0..3 {
+            let eden = heap().usage().eden.capacity;
+            assert!(eden > 32 * MIB);
+            let used = fill_eden(thread);
+            assert!(used > eden / 100 * 95, "used {used} of {eden}");
+        }
+    });
+}
+
+#[test]
+fn a_young_collection_frees_dead_large_objects() {
+    for_each_binding(Config::new("NAPS"), |thread| {
+        for _ in 0..200 {
+            thread.allocate(Shape::record(0, MIB));
+        }
+        assert_eq!(collections().full, 0);
+    });
+}
+
+#[test]
+fn an_immortal_object_outlives_its_last_reference() {
+    for_each_binding(Config::new("NAPS"), |thread| {
+        let immortal = thread
+            .try_allocate(Shape::record(0, KIB), Immortal)
+            .unwrap();
+        immortal.stamp(1);
+        for scope in [Scope::Young, Scope::Full] {
+            thread.collect(scope);
+            for _ in 0..100 {
+                thread.allocate(Shape::record(0, MIB)).stamp(2);
+            }
+            assert!(immortal.has_stamp(1));
+        }
+    });
+}

@@ -1,0 +1,153 @@
+//! NAPS at the limits of its heap.
+
+use mmtk::memory_manager::total_bytes;
+use mmtk::AllocationSemantics::Default as Ordinary;
+use numagc_test_vm::*;
+
+use crate::for_each_binding;
+
+const CELL_BYTES: usize = KIB;
+
+/// Adds `bytes` to the list of `length` cells at root 0, or what fits. Returns the cells added.
+pub fn grow_list(thread: &mut Thread, length: usize, bytes: usize) -> usize {
+    let shape = Shape {
+        bytes: CELL_BYTES,
+        ..Shape::record(1, 0)
+    };
+    let add = |id: &usize| {
+        let Some(cell) = thread.try_allocate(shape, Ordinary) else {
+            return false;
+        };
+        cell.stamp(*id);
+        thread.store(cell, 0, thread.root(0).get());
+        thread.root(0).set(Some(cell));
+        true
+    };
+    (length..length + bytes / CELL_BYTES)
+        .take_while(add)
+        .count()
+}
+
+pub fn assert_list_intact(thread: &Thread, length: usize) {
+    let mut next = thread.root(0).get();
+    for id in (0..length).rev() {
+        let cell = next.expect("the list is as long as it was");
+        assert!(cell.has_stamp(id), "cell {id} of {length} is damaged");
+        next = cell.field(0).get();
+    }
+    assert_eq!(next, None);
+}
+
+pub fn resident_bytes() -> usize {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find(|line| line.starts_with("RssAnon:"));
+    let kib = line.unwrap().split_whitespace().nth(1).unwrap();
+    kib.parse::<usize>().unwrap() * KIB
+}
+
+#[test]
+fn the_heap_grows_from_its_minimum_and_gives_memory_back() {
+    for_each_binding(Config::new("NAPS").heap(8 * MIB, 512 * MIB), |thread| {
+        assert!(total_bytes(mmtk()) <= 16 * MIB && resident_bytes() < 32 * MIB);
+        let cells = grow_list(thread, 0, 160 * MIB);
+        assert_eq!(cells * CELL_BYTES, 160 * MIB);
+        assert_list_intact(thread, cells);
+        let peak = resident_bytes();
+        assert!(total_bytes(mmtk()) >= 160 * MIB && peak >= 160 * MIB);
+
+        thread.root(0).set(None);
+        (0..10).for_each(|_| thread.collect(Scope::Full));
+        let now = resident_bytes();
+        assert!(now < peak / 3, "{now} bytes stay resident, of {peak}");
+    });
+}
+
+#[test]
+fn a_full_heap_reports_out_of_memory_promptly_and_the_program_goes_on() {
+    for_each_binding(Config::new("NAPS").layout(Layout::Tight), |thread| {
+        for _ in 0..2 {
+            let before = collections().full;
+            let cells = grow_list(thread, 0, 128 * MIB);
+            let held = cells * CELL_BYTES;
+            assert!((54 * MIB..=64 * MIB).contains(&held), "held {held} bytes");
+            assert!(collections().full - before < 20, "{:?}", collections());
+            assert_list_intact(thread, cells);
+            thread.root(0).set(None);
+        }
+    });
+}
+
+#[test]
+fn threads_that_fill_the_heap_together_all_get_out_of_memory() {
+    let config = Config::new("NAPS").option("numa_topology", "virtual:3");
+    for_each_binding(config, |main| {
+        let all_full = std::sync::Barrier::new(4);
+        let fill = || {
+            let thread = &mut Thread::attach();
+            let cells = grow_list(thread, 0, 128 * MIB);
+            thread.blocking(|| all_full.wait());
+            assert_list_intact(thread, cells);
+            cells * CELL_BYTES
+        };
+        let held: usize = main.blocking(|| {
+            std::thread::scope(|scope| {
+                let threads = [(); 4].map(|()| scope.spawn(fill));
+                threads.map(|thread| thread.join().unwrap()).iter().sum()
+            })
+        });
+        assert!((54 * MIB..=64 * MIB).contains(&held), "held {held} bytes");
+        assert_eq!(grow_list(main, 0, 32 * MIB) * CELL_BYTES, 32 * MIB);
+    });
+}
+
+#[test]
+fn an_object_of_nearly_the_whole_heap_can_be_allocated() {
+    let config = Config::new("NAPS").layout(Layout::Tight);
+    for_each_binding(config.heap(8 * MIB, 64 * MIB), |thread| {
+        for id in 1..=2 {
+            // First use the space for small objects, of which a few stay.
+            grow_list(thread, 0, 40 * MIB);
+            thread.root(0).set(None);
+            let cells = grow_list(thread, 0, 64 * KIB);
+            let object = thread.allocate(Shape::record(0, 56 * MIB));
+            assert!(object.is_blank());
+            object.stamp(id);
+            thread.root(1).set(Some(object));
+            thread.collect(Scope::Full);
+            assert!(thread.root(1).get() == Some(object) && object.has_stamp(id));
+            assert_list_intact(thread, cells);
+            thread.root(1).set(None);
+        }
+    });
+}
+
+#[test]
+fn an_object_larger_than_the_heap_is_refused_and_the_program_goes_on() {
+    for_each_binding(Config::new("NAPS"), |thread| {
+        let cells = grow_list(thread, 0, MIB);
+        for bytes in [64 * MIB, 65 * MIB, 7000 * MIB] {
+            assert_eq!(thread.try_allocate(Shape::record(0, bytes), Ordinary), None);
+        }
+        let more = grow_list(thread, cells, 32 * MIB);
+        assert_eq!(more * CELL_BYTES, 32 * MIB);
+        assert_list_intact(thread, cells + more);
+    });
+}
+
+#[test]
+fn large_objects_that_live_on_do_not_fence_off_the_free_memory_between_them() {
+    for_each_binding(Config::new("NAPS").layout(Layout::Compressed), |thread| {
+        let kept = thread.allocate(Shape::array(200));
+        thread.root(1).set(Some(kept));
+        for index in 0..200 {
+            let object = thread.allocate(Shape::record(0, 200 * KIB));
+            thread.store(thread.root(1).get().unwrap(), index, Some(object));
+        }
+        for index in (0..200).filter(|index| index % 10 != 0) {
+            thread.store(thread.root(1).get().unwrap(), index, None);
+        }
+        let cells = grow_list(thread, 0, 48 * MIB);
+        assert_eq!(cells * CELL_BYTES, 48 * MIB);
+        assert_list_intact(thread, cells);
+    });
+}

@@ -1,0 +1,116 @@
+//! Random programs, checked against the shadow graph.
+
+use mmtk::AllocationSemantics::{Immortal, Los};
+use numagc_test_vm::*;
+
+use crate::bindings;
+
+/// Also checks that the run was not idle in any respect.
+fn run(config: Config, program: Program) {
+    eprintln!("{config:?}\n{program:?}");
+    let tally = program.run(&mut config.start());
+    assert!(tally.objects > 100 && tally.weak_kept > 0);
+    if mmtk().get_plan().constraints().collects_garbage {
+        assert!(tally.checks > 10 && tally.weak_cleared > 0 && tally.finalised > 0);
+    }
+}
+
+/// Any 12 seeds in a row cover each node count with each binding.
+fn naps(seed: u64) -> Config {
+    let mut rng = fastrand::Rng::with_seed(!seed);
+    let nodes = [1, 2, 3, 8][seed as usize % 4];
+    let max_heap = rng.usize(40 * MIB..80 * MIB);
+    let min_heap = if rng.bool() { max_heap } else { 4 * MIB };
+    let config = Config::new("NAPS")
+        .option("numa_topology", format!("virtual:{nodes}"))
+        .option("threads", 1 + seed % 7)
+        .option("verify", rng.bool())
+        .layout([Layout::Wide, Layout::Compressed, Layout::Tight][rng.usize(..3)])
+        .heap(min_heap, max_heap);
+    bindings(config)[seed as usize % 3].1.clone()
+}
+
+#[test]
+fn naps_keeps_the_heap_isomorphic_to_the_shadow() {
+    for_each_seed(24, |seed| run(naps(seed), Program::new(seed)));
+}
+
+#[test]
+fn naps_keeps_a_crowded_heap_isomorphic_to_the_shadow() {
+    for_each_seed(12, |seed| {
+        let config = naps(seed).heap(16 * MIB, 16 * MIB);
+        run(config, Program::new(seed));
+    });
+}
+
+#[test]
+fn naps_collects_as_often_as_stress_factor_asks() {
+    for_each_seed(4, |seed| {
+        // Only the plain flavour allocates through MMTk, which does the counting.
+        let config = naps(3 * seed)
+            .option("stress_factor", 256 * KIB)
+            .option("precise_stress", seed % 2 == 0);
+        let program = Program {
+            steps: 1500,
+            live_bytes: MIB,
+            ..Program::new(seed)
+        };
+        run(config, program);
+        // The program itself asks for about 20.
+        assert!(collections().total() > 40, "{:?}", collections());
+    });
+}
+
+fn built_in(plan: &str, flavour: Flavour) {
+    for_each_seed(1, |seed| {
+        let (heap, live_bytes) = match plan {
+            "NoGC" => (1024 * MIB, 2 * MIB),
+            // Each object takes a page.
+            "PageProtect" => (256 * MIB, MIB / 4),
+            _ => (64 * MIB, 4 * MIB),
+        };
+        let config = Config::new(plan)
+            .flavour(flavour)
+            .layout([Layout::Wide, Layout::Compressed][(plan.len() + seed as usize) % 2])
+            .option("threads", 3)
+            .heap(heap, heap);
+        let program = Program {
+            threads: 3,
+            live_bytes,
+            // Upstream's non-moving space fails under most of its plans, and Compressor does not
+            // update the fields of immortal objects.
+            semantics: match plan {
+                "Compressor" => &[Los],
+                _ => &[Los, Immortal],
+            },
+            ..Program::new(seed)
+        };
+        run(config, program);
+    });
+}
+
+macro_rules! built_in_plans {
+    ($($test:ident: $plan:literal, $flavour:ident;)*) => {
+        mod the_heap_stays_isomorphic_under {
+            use super::*;
+            $(#[test]
+            fn $test() {
+                built_in($plan, Flavour::$flavour);
+            })*
+        }
+    };
+}
+
+built_in_plans! {
+    no_gc: "NoGC", Plain;
+    semi_space: "SemiSpace", Plain;
+    gen_copy: "GenCopy", Extended;
+    gen_immix: "GenImmix", Plain;
+    mark_sweep: "MarkSweep", Plain;
+    page_protect: "PageProtect", Plain;
+    immix: "Immix", Extended;
+    mark_compact: "MarkCompact", Extended;
+    compressor: "Compressor", Plain;
+    sticky_immix: "StickyImmix", Plain;
+    concurrent_immix: "ConcurrentImmix", Plain;
+}
