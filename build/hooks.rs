@@ -32,13 +32,13 @@ pub const HOOKS: &[Hook] = &[
         reason: "Our plans can be created",
         file: "plan/global.rs",
         anchor: "    match plan {",
-        edit: After("PlanSelector::NAPS => crate::startup::refuse(\"NAPS is not built yet\"),"),
+        edit: After("PlanSelector::NAPS => crate::plans::naps::create(args),"),
     },
     Hook {
         reason: "Our plans' mutators can be created",
         file: "plan/global.rs",
         anchor: "Box::new(match *mmtk.options.plan {",
-        edit: After("PlanSelector::NAPS => unreachable!(),"),
+        edit: After("PlanSelector::NAPS => crate::collector::create_mutator(tls, mmtk),"),
     },
     Hook {
         reason: "Our plans can be selected",
@@ -69,6 +69,42 @@ pub const HOOKS: &[Hook] = &[
         file: "plan/mod.rs",
         anchor: "mod barriers;",
         edit: Before("pub(crate)"),
+    },
+    Hook {
+        reason: "A space can refill a bump allocator in its own way",
+        file: "util/alloc/bumpallocator.rs",
+        anchor: "let block_size = (size + BLOCK_MASK)",
+        edit: Before(
+            "if let Some(space) = self.space.downcast_ref::<crate::collector::HeapSpace<VM>>() {
+                return space.refill(self, size, stress_test);
+            }",
+        ),
+    },
+    Hook {
+        reason: "A plan can size its own heap, up to the maximum",
+        file: "util/heap/gc_trigger.rs",
+        anchor: "if *options.plan == crate::util::options::PlanSelector::NoGC {",
+        edit: Before(
+            "if crate::plans::is_generational(*options.plan) {
+                break 'dynamic_heap_size Box::new(FixedHeapSizeTrigger { total_pages: max_pages });
+            }",
+        ),
+    },
+    Hook {
+        reason: "With survivor spaces, a finalisable object moves in more than one young collection",
+        file: "util/finalizable_processor.rs",
+        anchor: "scan::<T::VM, _>(tls, tracer, is_nursery_gc(mmtk.get_plan())",
+        edit: After("&& !crate::plans::is_generational(*mmtk.options.plan)"),
+    },
+    Hook {
+        reason: "With survivor spaces, references that are about to be linked must be remembered",
+        file: "util/reference_processor.rs",
+        anchor: "impl ReferenceProcessor {",
+        edit: After(
+            "pub(crate) fn enqueued(&self) -> Vec<ObjectReference> {
+                self.sync.lock().unwrap().enqueued_references.clone()
+            }",
+        ),
     },
     Hook {
         reason: "A trace can have its own loop",

@@ -9,10 +9,18 @@ include!(concat!(env!("OUT_DIR"), "/upstream/lib.rs"));
 
 pub mod numa;
 
+mod collector;
+mod compaction;
 mod layout;
+mod object;
 mod options;
+mod packet;
+#[path = "../plans/mod.rs"]
+mod plans;
 mod scheduling;
+mod spaces;
 mod startup;
 mod statistics;
 mod topology;
+mod tracing;
 mod vm_extensions;

@@ -1,7 +1,12 @@
 //! What a binding can use beyond upstream's API. It needs none of it.
 
 pub use crate::options::{BarrierChoice, SchedulerChoice, TopologyChoice};
+pub use crate::spaces::geometry::address_space_for;
+pub use crate::spaces::{
+    GenerationalHeap, HeapUsage, SpaceUsage, LARGE_OBJECT_BYTES, LOG_CARD_BYTES,
+};
 
+use crate::collector::Collector;
 use crate::vm::VMBinding;
 use crate::MMTK;
 
@@ -20,4 +25,9 @@ pub fn request_collection<VM: VMBinding>(mmtk: &MMTK<VM>, full: bool) -> bool {
 /// Whether the current collection, or else the last one, is of the young generation only.
 pub fn is_young_collection<VM: VMBinding>(mmtk: &MMTK<VM>) -> bool {
     crate::plan::is_nursery_gc(mmtk.get_plan())
+}
+
+/// The heap, if the plan is one of our generational ones.
+pub fn generational_heap<VM: VMBinding>(mmtk: &MMTK<VM>) -> Option<&GenerationalHeap> {
+    mmtk.get_plan().downcast_ref().map(Collector::<VM>::heap)
 }

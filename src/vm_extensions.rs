@@ -33,7 +33,7 @@ macro_rules! object_model_items {
 
 macro_rules! scanning_items {
     () => {
-        /// Whether `scan_array_part` can scan the object.
+        /// Whether `scan_array_part` can scan the object. Its slots must then have addresses.
         #[inline(always)]
         fn is_reference_array(_object: $crate::util::ObjectReference) -> bool {
             false

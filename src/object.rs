@@ -1,0 +1,171 @@
+//! What our collectors assume of an object, and the forwarding protocol in its header.
+//!
+//! A header is plain, then claimed, then forwarded. The worker whose compare-and-swap claims it
+//! makes the one copy; any other waits for the forwarding address. The states are upstream's.
+
+use crate::spaces::WORD_BYTES;
+use crate::util::metadata::MetadataSpec;
+use crate::util::{Address, ObjectReference};
+use crate::vm::{ObjectModel, VMBinding};
+use crossbeam::utils::Backoff;
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// What the binding's object model lacks, if anything.
+pub(crate) fn unmet_need<VM: VMBinding>() -> Option<&'static str> {
+    if !VM::VMObjectModel::UNIFIED_OBJECT_REFERENCE_ADDRESS {
+        Some("references that point at the start of objects (UNIFIED_OBJECT_REFERENCE_ADDRESS)")
+    } else if VM::MAX_ALIGNMENT > WORD_BYTES {
+        Some("objects aligned to at most 8 bytes (MAX_ALIGNMENT)")
+    } else if Header::<VM>::STATE_SHIFT.is_none() {
+        Some("the forwarding pointer at header bit 0, and the forwarding bits at bit 0 or 56 to 62")
+    } else {
+        None
+    }
+}
+
+/// The object at an address that the heap recorded as an object's start.
+#[inline(always)]
+pub(crate) fn object_at(start: Address) -> ObjectReference {
+    // SAFETY: heap addresses are not zero, and objects start on word boundaries.
+    unsafe { ObjectReference::from_raw_address_unchecked(start) }
+}
+
+/// The bytes that an object takes.
+#[inline(always)]
+pub(crate) fn bytes_of<VM: VMBinding>(object: ObjectReference) -> usize {
+    (VM::VMObjectModel::get_current_size(object) + WORD_BYTES - 1) & !(WORD_BYTES - 1)
+}
+
+/// Copies whole words between ranges that do not overlap.
+///
+/// # Safety
+/// Both ranges must be valid, and nothing else may write to either.
+#[inline(always)]
+pub(crate) unsafe fn copy_words(from: Address, to: Address, bytes: usize) {
+    // Most objects are small, and two overlapping moves of fixed size beat a call to `memcpy`.
+    let piece = |offset: usize, size: usize| {
+        // SAFETY: each call below stays within `bytes`, for which the caller vouches.
+        unsafe {
+            std::ptr::copy_nonoverlapping::<u8>(
+                (from + offset).to_ptr(),
+                (to + offset).to_mut_ptr(),
+                size,
+            )
+        }
+    };
+    if (16..=32).contains(&bytes) {
+        piece(0, 16);
+        piece(bytes - 16, 16);
+    } else if (32..=64).contains(&bytes) {
+        piece(0, 32);
+        piece(bytes - 32, 32);
+    } else {
+        piece(0, bytes);
+    }
+}
+
+/// The header word of an object in the young generation, during a young collection.
+pub(crate) struct Header<VM>(&'static AtomicUsize, PhantomData<VM>);
+
+/// The result of [`Header::claim`].
+pub(crate) enum Claim {
+    /// The caller must copy the object, whose header was this.
+    Won(usize),
+    Forwarded(ObjectReference),
+}
+
+impl<VM: VMBinding> Header<VM> {
+    const STATE_SHIFT: Option<isize> = match (
+        VM::VMObjectModel::LOCAL_FORWARDING_POINTER_SPEC.as_spec(),
+        VM::VMObjectModel::LOCAL_FORWARDING_BITS_SPEC.as_spec(),
+    ) {
+        (MetadataSpec::InHeader(pointer), MetadataSpec::InHeader(state))
+            if pointer.bit_offset == 0 && matches!(state.bit_offset, 0 | 56..=62) =>
+        {
+            Some(state.bit_offset)
+        }
+        _ => None,
+    };
+    const FORWARDED: usize = match Self::STATE_SHIFT {
+        Some(shift) => 0b11 << shift,
+        None => 0,
+    };
+    const CLAIMED: usize = Self::FORWARDED & Self::FORWARDED << 1;
+
+    #[inline(always)]
+    pub fn of(object: ObjectReference) -> Self {
+        let address = VM::VMObjectModel::ref_to_header(object);
+        // SAFETY: the binding says that this is the aligned header word, and the heap is never
+        // unmapped.
+        Self(unsafe { address.as_ref() }, PhantomData)
+    }
+
+    #[inline(always)]
+    fn decode(word: usize) -> Option<ObjectReference> {
+        (word & Self::FORWARDED == Self::FORWARDED)
+            .then(|| object_at(Address::ZERO.add(word & !Self::FORWARDED)))
+    }
+
+    #[inline(always)]
+    fn load(&self) -> usize {
+        // Pairs with the release in `forward`: the copy is complete.
+        self.0.load(Ordering::Acquire)
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.load() & Self::FORWARDED == 0
+    }
+
+    /// The object's copy, if it has one yet.
+    #[inline(always)]
+    pub fn forwardee(&self) -> Option<ObjectReference> {
+        Self::decode(self.load())
+    }
+
+    /// Takes on the copying, or learns its result. A worker that is `alone` needs no atomic.
+    #[inline(always)]
+    pub fn claim(&self, alone: bool) -> Claim {
+        let word = self.load();
+        if let Some(copy) = Self::decode(word) {
+            return Claim::Forwarded(copy);
+        }
+        // Relaxed: the mutators' writes to the object were ordered by stopping them.
+        let relaxed = Ordering::Relaxed;
+        let claimed = word | Self::CLAIMED;
+        if alone
+            || (word != claimed
+                && self
+                    .0
+                    .compare_exchange(word, claimed, relaxed, relaxed)
+                    .is_ok())
+        {
+            Claim::Won(word)
+        } else {
+            Claim::Forwarded(self.await_copy())
+        }
+    }
+
+    #[cold]
+    fn await_copy(&self) -> ObjectReference {
+        let backoff = Backoff::new();
+        loop {
+            match self.forwardee() {
+                Some(copy) => return copy,
+                None => backoff.snooze(),
+            }
+        }
+    }
+
+    /// Puts back, in a copy, the header that the claim replaced.
+    #[inline(always)]
+    pub fn restore(&self, word: usize) {
+        self.0.store(word, Ordering::Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn forward(&self, copy: ObjectReference) {
+        let word = copy.to_raw_address().as_usize() | Self::FORWARDED;
+        self.0.store(word, Ordering::Release);
+    }
+}

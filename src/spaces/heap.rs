@@ -1,0 +1,358 @@
+//! The spaces of a generational heap, and the counters that trigger its collections.
+//!
+//! Promotion cannot fail half-way. Every young region is handed out against a reserve of free old
+//! regions, so all survivors have somewhere to go. If they take the old generation over its limit,
+//! eden shrinks by as much, and the next collection is a full one.
+
+use super::budget::Budget;
+use super::cards::Cards;
+use super::geometry::{Geometry, Span};
+use super::large::LargeSpace;
+use super::old::OldSpace;
+use super::regions::Regions;
+use super::sizing::{Limits, Outcome, Sizing};
+use super::tenuring::Census;
+use super::young::YoungSpace;
+use super::{SpacePolicy, LARGE_OBJECT_BYTES, WORD_BYTES};
+use crate::topology::{NodeId, Topology};
+use crate::util::constants::BYTES_IN_PAGE;
+use crate::util::metadata::side_metadata::SideMetadataSpec;
+use crate::util::Address;
+use std::io;
+use std::ops::{Range, RangeInclusive};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+/// The reserve counts fifths of an old region. A young region's objects may need six, because
+/// a region's end goes unused when the next object does not fit.
+const FIFTHS: usize = 5;
+const FIFTHS_PER_YOUNG_REGION: usize = 6;
+
+/// Starved full collections in a row before soft references are cleared, and before we give up.
+const STARVED_BEFORE_EMERGENCY: usize = 2;
+const STARVED_BEFORE_FAILURE: usize = 5;
+
+pub(crate) struct HeapSettings {
+    pub geometry: Geometry,
+    pub bytes: RangeInclusive<usize>,
+    pub young_min: usize,
+    pub young_policy: SpacePolicy,
+    pub old_policy: SpacePolicy,
+    /// The log bits, under the object barrier.
+    pub log_bits: Option<SideMetadataSpec>,
+}
+
+/// The bytes of one space.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct SpaceUsage {
+    pub used: usize,
+    /// The present limit, which is at least `used`.
+    pub capacity: usize,
+    /// The most that `capacity` can be.
+    pub max: usize,
+}
+
+/// The bytes of each space. Large objects count as eden until they survive a collection.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct HeapUsage {
+    pub eden: SpaceUsage,
+    pub survivor: SpaceUsage,
+    pub old: SpaceUsage,
+}
+
+/// The heap of one of our generational plans.
+///
+/// Its atomics change between collections only as counters, or else while mutators are stopped,
+/// so they are relaxed.
+pub struct GenerationalHeap {
+    pub(crate) span: Span,
+    pub(crate) regions: Arc<Regions>,
+    pub(crate) eden: YoungSpace,
+    pub(crate) old: Arc<OldSpace>,
+    pub(crate) large: LargeSpace,
+    pub(crate) max_bytes: usize,
+    pub(crate) slack_regions: usize,
+    survivors: [YoungSpace; 2],
+    /// Which survivor space holds objects between collections.
+    occupied: AtomicUsize,
+    /// The one trigger: bytes of eden and of new large objects, on all nodes.
+    eden_budget: Budget,
+    survivor_budget: Budget,
+    reserve: Budget,
+    /// The largest allocation that has failed since the last collection.
+    wanted: AtomicUsize,
+    overhead_limit_exceeded: AtomicBool,
+    state: Mutex<State>,
+}
+
+struct State {
+    sizing: Sizing,
+    limits: Limits,
+    old_used: usize,
+    survivor_used: usize,
+    resumed: Instant,
+}
+
+/// What a binding calls.
+impl GenerationalHeap {
+    /// The addresses that objects can have.
+    pub fn reserved(&self) -> Range<Address> {
+        self.span.range()
+    }
+
+    /// The card table, under the card barrier. The card of address `a` is the byte at
+    /// `base + (a >> LOG_CARD_BYTES)`, with wrapping. After it stores a reference, the barrier writes
+    /// 0 to the card of the slot or, unless the object is an array, to the card of the object's start.
+    pub fn card_table_base(&self) -> Option<Address> {
+        self.old.cards.base_for_binding()
+    }
+
+    /// Whether a young collection may move or free the object at `address`.
+    #[inline]
+    pub fn is_young(&self, address: Address) -> bool {
+        self.span.contains(address)
+            && (!self.old.span.contains(address) || self.large.is_young(address))
+    }
+
+    /// From `min` to `desired` bytes of eden on the calling thread's node, but no more than
+    /// `LARGE_OBJECT_BYTES`. They are not zeroed, and a collection takes back what is unused.
+    ///
+    /// On failure the caller starts a collection, which makes room if it can.
+    pub fn allocate_buffer(&self, min: usize, desired: usize) -> Option<Range<Address>> {
+        if min > LARGE_OBJECT_BYTES {
+            return None;
+        }
+        let least = min.max(1).next_multiple_of(WORD_BYTES);
+        let desired = desired.clamp(least, LARGE_OBJECT_BYTES);
+        let may_grow = || self.draw_on_reserve(FIFTHS_PER_YOUNG_REGION);
+        let buffer = allocate_within(&self.eden_budget, least, desired, |granted| {
+            self.eden
+                .allocate(self.current_node(), least, granted, may_grow)
+        });
+        self.noting_failure(buffer, least)
+    }
+
+    /// Room for one object that never moves, not zeroed. It fails as `allocate_buffer` does.
+    pub fn allocate_large(&self, bytes: usize) -> Option<Address> {
+        if bytes > self.max_bytes {
+            return None;
+        }
+        let bytes = bytes.max(1).next_multiple_of(BYTES_IN_PAGE);
+        let may_grow = |regions| self.draw_on_reserve(regions * FIFTHS);
+        let pages = allocate_within(&self.eden_budget, bytes, bytes, |_| {
+            let start = self.large.allocate(self.current_node(), bytes, may_grow)?;
+            Some(start..start + bytes)
+        });
+        Some(self.noting_failure(pages, bytes)?.start)
+    }
+
+    /// True, once, after several full collections in a row have left under 2% of the heap free.
+    /// The caller reports that memory is exhausted, instead of collecting for ever.
+    pub fn overhead_limit_exceeded(&self) -> bool {
+        self.overhead_limit_exceeded.load(Relaxed)
+            && self.overhead_limit_exceeded.swap(false, Relaxed)
+    }
+
+    pub fn usage(&self) -> HeapUsage {
+        let state = self.state.lock().unwrap();
+        let space = |used: usize, limit: usize| SpaceUsage {
+            used,
+            capacity: limit.max(used),
+            max: self.max_bytes.max(used).max(limit),
+        };
+        let eden = space(self.eden_budget.spent(), self.eden_budget.limit());
+        let survivor = space(state.survivor_used, state.limits.survivor_expected);
+        let left = self
+            .max_bytes
+            .saturating_sub(eden.capacity + survivor.capacity);
+        let old = space(state.old_used, state.limits.old.min(left));
+        HeapUsage {
+            eden,
+            survivor,
+            old,
+        }
+    }
+}
+
+/// Pays for an allocation from `budget`, and refunds what it does not get.
+fn allocate_within(
+    budget: &Budget,
+    least: usize,
+    desired: usize,
+    allocate: impl FnOnce(usize) -> Option<Range<Address>>,
+) -> Option<Range<Address>> {
+    let granted = budget.spend(least, desired)?;
+    let piece = allocate(granted / WORD_BYTES * WORD_BYTES);
+    budget.refund(granted - piece.as_ref().map_or(0, |piece| piece.end - piece.start));
+    piece
+}
+
+/// What the collector calls.
+impl GenerationalHeap {
+    /// A heap in the accessible, untouched reservation at `start`.
+    pub(crate) fn new(
+        start: Address,
+        settings: HeapSettings,
+        topology: Arc<Topology>,
+    ) -> io::Result<Self> {
+        let geometry = settings.geometry;
+        let bytes = geometry.bytes();
+        let span = Span { start, bytes };
+        let [old, low, eden, high] = geometry.spans(start);
+        let regions = Arc::new(Regions::new(span, geometry.log_region_bytes, topology));
+        let young = |span| YoungSpace::new(span, settings.young_policy, regions.clone());
+        let cards = Cards::new(span.range(), settings.log_bits)?;
+        let old = Arc::new(OldSpace::new(
+            old,
+            settings.old_policy,
+            regions.clone(),
+            cards,
+        )?);
+        let young_bounds = settings.young_min.min(geometry.young_max)..=geometry.young_max;
+        let sizing = Sizing::new(settings.bytes.clone(), young_bounds);
+        let heap = Self {
+            span,
+            eden: young(eden),
+            survivors: [young(low), young(high)],
+            large: LargeSpace::new(span.range(), old.clone(), regions.clone())?,
+            old,
+            regions,
+            max_bytes: *settings.bytes.end(),
+            slack_regions: geometry.slack_regions,
+            occupied: Default::default(),
+            eden_budget: Default::default(),
+            survivor_budget: Default::default(),
+            reserve: Default::default(),
+            wanted: Default::default(),
+            overhead_limit_exceeded: Default::default(),
+            state: Mutex::new(State {
+                limits: sizing.limits(0, 0, 0),
+                sizing,
+                old_used: 0,
+                survivor_used: 0,
+                resumed: Instant::now(),
+            }),
+        };
+        heap.impose(&heap.limits(), 0);
+        Ok(heap)
+    }
+
+    fn current_node(&self) -> NodeId {
+        self.regions.topology().current_node()
+    }
+
+    fn draw_on_reserve(&self, fifths: usize) -> bool {
+        self.reserve.spend(fifths, fifths).is_some()
+    }
+
+    fn noting_failure<T>(&self, allocation: Option<T>, bytes: usize) -> Option<T> {
+        if allocation.is_none() {
+            self.wanted.fetch_max(bytes, Relaxed);
+        }
+        allocation
+    }
+
+    /// Lets `bytes` more be allocated without a collection.
+    pub(crate) fn overcommit(&self, bytes: usize) {
+        self.eden_budget
+            .raise(bytes.next_multiple_of(BYTES_IN_PAGE));
+    }
+
+    /// The largest allocation that waits for this collection.
+    pub(crate) fn wanted(&self) -> usize {
+        self.wanted.load(Relaxed)
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        self.state.lock().unwrap().limits
+    }
+
+    /// Whether the next collection should free all that it may, soft references included.
+    pub(crate) fn is_starving(&self) -> bool {
+        self.state.lock().unwrap().sizing.starved >= STARVED_BEFORE_EMERGENCY
+    }
+
+    /// The survivor space that holds objects when a collection starts.
+    pub(crate) fn occupied_survivors(&self) -> &YoungSpace {
+        &self.survivors[self.occupied.load(Relaxed)]
+    }
+
+    /// The survivor space that a young collection copies to.
+    pub(crate) fn vacant_survivors(&self) -> &YoungSpace {
+        &self.survivors[1 - self.occupied.load(Relaxed)]
+    }
+
+    /// Eden and the occupied survivor space: all that a young collection moves.
+    pub(crate) fn evacuated(&self) -> Span {
+        let (eden, survivors) = (self.eden.span, self.occupied_survivors().span);
+        Span {
+            start: eden.start.min(survivors.start),
+            bytes: eden.bytes + survivors.bytes,
+        }
+    }
+
+    /// The regions of `evacuated` that hold objects.
+    pub(crate) fn young_regions(&self) -> Vec<Address> {
+        let mut regions = self.occupied_survivors().used_regions();
+        regions.extend(self.eden.used_regions());
+        regions
+    }
+
+    /// A buffer in the vacant survivor space, unless that is full.
+    pub(crate) fn allocate_survivor_buffer(
+        &self,
+        node: NodeId,
+        least: usize,
+        desired: usize,
+    ) -> Option<Range<Address>> {
+        allocate_within(&self.survivor_budget, least, desired, |granted| {
+            self.vacant_survivors()
+                .allocate(node, least, granted, || true)
+        })
+    }
+
+    /// Ends a collection that began at `began`: empties what it evacuated, and sets the next limits.
+    /// A young collection brings its `census`.
+    pub(crate) fn finish_collection(&self, began: Instant, census: Option<Census>) {
+        self.eden.reset();
+        self.occupied_survivors().reset();
+        self.occupied.fetch_xor(1, Relaxed);
+        let mut state = self.state.lock().unwrap();
+        let outcome = Outcome {
+            census,
+            pause: began.elapsed(),
+            interval: began - state.resumed,
+            old_used: self.old.used() + self.large.old_bytes(),
+            survivor_used: census.map_or(0, |census| census.kept_young.iter().sum()),
+            wanted: self.wanted.swap(0, Relaxed),
+        };
+        let (old_used, survivor_used) = (outcome.old_used, outcome.survivor_used);
+        state.sizing.record(&outcome);
+        state.limits = state.sizing.limits(old_used, survivor_used, outcome.wanted);
+        (state.old_used, state.survivor_used) = (old_used, survivor_used);
+        let exhausted = state.sizing.starved >= STARVED_BEFORE_FAILURE;
+        self.overhead_limit_exceeded.store(exhausted, Relaxed);
+        if exhausted {
+            state.sizing.starved = 0;
+        }
+        self.impose(&state.limits, old_used);
+        state.resumed = Instant::now();
+    }
+
+    fn impose(&self, limits: &Limits, old_used: usize) {
+        self.eden_budget.reset(limits.eden);
+        self.survivor_budget.reset(limits.survivor);
+        let free = self.old.free_regions().saturating_sub(self.slack_regions);
+        let promised = self.occupied_survivors().used_regions().len() * FIFTHS_PER_YOUNG_REGION;
+        self.reserve.reset((free * FIFTHS).saturating_sub(promised));
+
+        self.eden.expect(limits.eden);
+        for space in &self.survivors {
+            space.expect(limits.survivor_expected);
+        }
+        self.old.expect_growth(limits.old.saturating_sub(old_used));
+    }
+}

@@ -1,0 +1,126 @@
+//! Regions: the equal pieces in which memory is given to spaces, bound to nodes and given back.
+
+use super::geometry::Span;
+use super::SpacePolicy;
+use crate::topology::{memory, NodeId, Placement, Topology};
+use crate::util::Address;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::Arc;
+
+const NO_HOME: u8 = u8::MAX;
+
+/// A region is named by its start address.
+pub(crate) struct Regions {
+    span: Span,
+    log_bytes: usize,
+    /// The node that each region is bound to. Changed only by the space that holds the region.
+    homes: Box<[AtomicU8]>,
+    topology: Arc<Topology>,
+}
+
+impl Regions {
+    pub fn new(span: Span, log_bytes: usize, topology: Arc<Topology>) -> Self {
+        let homes = (0..span.bytes >> log_bytes).map(|_| NO_HOME.into());
+        Self {
+            span,
+            log_bytes,
+            homes: homes.collect(),
+            topology,
+        }
+    }
+
+    pub fn topology(&self) -> &Topology {
+        &self.topology
+    }
+
+    /// The size of one region.
+    #[inline(always)]
+    pub fn bytes(&self) -> usize {
+        1 << self.log_bytes
+    }
+
+    pub fn count(&self) -> usize {
+        self.homes.len()
+    }
+
+    /// The number of the region that holds `address`.
+    #[inline(always)]
+    pub fn index(&self, address: Address) -> usize {
+        (address - self.span.start) >> self.log_bytes
+    }
+
+    pub fn start(&self, index: usize) -> Address {
+        self.span.start + (index << self.log_bytes)
+    }
+
+    /// The addresses of the region that holds `address`.
+    pub fn around(&self, address: Address) -> Range<Address> {
+        let start = self.start(self.index(address));
+        start..start + self.bytes()
+    }
+
+    /// The node of `address`, if it lies in a fragmented space.
+    #[inline(always)]
+    pub fn home(&self, address: Address) -> Option<NodeId> {
+        let home = self.homes[self.index(address)].load(Relaxed);
+        (home != NO_HOME).then(|| NodeId::new(home.into()))
+    }
+
+    /// Sorts items into batches that lie on one node and cover about `bytes`, one for each packet.
+    pub fn batches<T>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        bytes: usize,
+        extent: impl Fn(&T) -> Range<Address>,
+    ) -> Vec<(Option<NodeId>, Vec<T>)> {
+        let mut batches = Vec::new();
+        let mut filling: BTreeMap<_, (usize, Vec<T>)> = BTreeMap::new();
+        for item in items {
+            let Range { start, end } = extent(&item);
+            let home = self.home(start);
+            let (covered, batch) = filling.entry(home).or_default();
+            *covered += end - start;
+            batch.push(item);
+            if *covered >= bytes {
+                batches.extend(filling.remove(&home).map(|(_, batch)| (home, batch)));
+            }
+        }
+        batches.extend(filling.into_iter().map(|(home, (_, batch))| (home, batch)));
+        batches
+    }
+
+    /// Sets up an untouched part of the heap for a policy.
+    pub fn apply(&self, span: Span, policy: SpacePolicy) {
+        if policy == SpacePolicy::Interleaved {
+            self.topology.place(span.range(), Placement::Interleaved);
+        }
+    }
+
+    /// Binds an empty region to `node`, dropping the pages that it had on another.
+    pub fn settle(&self, region: Address, node: NodeId) {
+        let former = self.home(region);
+        if former == Some(node) {
+            return;
+        }
+        if former.is_some() {
+            self.release(region);
+        }
+        let placement = Placement::Node(node);
+        self.topology.place(self.around(region), placement);
+        self.homes[self.index(region)].store(node.index() as u8, Relaxed);
+    }
+
+    /// Gives an empty region's pages back to the system.
+    pub fn release(&self, region: Address) {
+        // SAFETY: the region lies in the heap's reservation, and holds no object.
+        unsafe { memory::release(self.around(region)) }
+    }
+}
+
+/// Cuts a range into pieces of `bytes`, but for the last.
+pub(crate) fn pieces(range: Range<Address>, bytes: usize) -> impl Iterator<Item = Range<Address>> {
+    let offsets = (0..range.end - range.start).step_by(bytes);
+    offsets.map(move |offset| range.start + offset..range.end.min(range.start + offset + bytes))
+}

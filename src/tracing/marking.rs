@@ -1,0 +1,70 @@
+//! The trace of a full collection. An edge is an object, which is tested only when it leaves the
+//! prefetch queue: by then both its mark and its header are in the cache.
+
+use super::tracer::{prefetch, Closure, Tracer, Workers};
+use crate::object::bytes_of;
+use crate::spaces::live_map::LiveMap;
+use crate::util::ObjectReference;
+use crate::vm::slot::Slot;
+use crate::vm::VMBinding;
+use std::sync::Arc;
+
+pub(crate) struct Marking {
+    live: Arc<LiveMap>,
+    workers: Workers<ObjectReference, ()>,
+}
+
+impl Marking {
+    pub fn new(live: Arc<LiveMap>, workers: usize) -> Self {
+        let workers = Workers::new(std::iter::repeat_n((), workers));
+        Self { live, workers }
+    }
+
+    /// The object's size, if this call marked it.
+    #[inline(always)]
+    fn mark<VM: VMBinding>(&self, object: ObjectReference, alone: bool) -> Option<usize> {
+        let start = object.to_raw_address();
+        if self.live.is_live(start) {
+            return None;
+        }
+        let bytes = bytes_of::<VM>(object);
+        self.live.mark(start, bytes, alone).then_some(bytes)
+    }
+}
+
+impl<VM: VMBinding> Closure<VM> for Marking {
+    type Edge = ObjectReference;
+    type Local = ();
+
+    fn workers(&self) -> &Workers<ObjectReference, ()> {
+        &self.workers
+    }
+
+    #[inline(always)]
+    fn visit(tracer: &mut Tracer<VM, Self>, _holder: Option<ObjectReference>, slot: VM::VMSlot) {
+        if let Some(target) = slot.load() {
+            tracer.push(target);
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, object: ObjectReference) {
+        let start = object.to_raw_address();
+        prefetch(self.live.marks.words().pointer(start));
+        prefetch(start.to_ptr::<u8>());
+    }
+
+    #[inline(always)]
+    fn follow(tracer: &mut Tracer<VM, Self>, object: ObjectReference) {
+        if let Some(bytes) = tracer.closure.mark::<VM>(object, tracer.alone) {
+            tracer.scan(object, bytes);
+        }
+    }
+
+    fn keep(tracer: &mut Tracer<VM, Self>, object: ObjectReference) -> (ObjectReference, bool) {
+        (
+            object,
+            tracer.closure.mark::<VM>(object, tracer.alone).is_some(),
+        )
+    }
+}

@@ -1,0 +1,282 @@
+//! The young collection: copies what is reachable in eden and the occupied survivor space.
+//!
+//! An edge is a slot that refers to such an object. A worker copies to its own node: into the vacant
+//! survivor space while the object is young enough and there is room, and else into the old
+//! generation. An old slot that is left referring to a survivor has its card dirtied again.
+
+use super::tracer::{prefetch, Closure, Tracer, Workers};
+use crate::object::{bytes_of, copy_words, object_at, Claim, Header};
+use crate::spaces::geometry::Span;
+use crate::spaces::old::OldSpace;
+use crate::spaces::tenuring::{Census, AGES};
+use crate::spaces::GenerationalHeap;
+use crate::topology::NodeId;
+use crate::util::{Address, ObjectReference};
+use crate::vm::slot::Slot;
+use crate::vm::{ObjectModel, Scanning, VMBinding};
+use std::ops::Range;
+use std::sync::Arc;
+
+const SURVIVOR_BUFFER_BYTES: usize = 32 << 10;
+
+pub(crate) struct Scavenge<VM: VMBinding> {
+    pub(super) heap: Arc<GenerationalHeap>,
+    old: Arc<OldSpace>,
+    workers: Workers<VM::VMSlot, Copier>,
+}
+
+/// A worker's buffers and counts, and its own copy of what the loop compares with.
+#[derive(Clone, Copy)]
+pub(crate) struct Copier {
+    node: NodeId,
+    evacuated: Span,
+    eden: Span,
+    old: Span,
+    young_large_floor: Address,
+    tenuring_age: usize,
+    survivor_buffer: Buffer,
+    old_buffer: Buffer,
+    census: Census,
+}
+
+#[derive(Clone, Copy)]
+struct Buffer {
+    cursor: Address,
+    end: Address,
+}
+
+impl Buffer {
+    const EMPTY: Self = Self::new(Address::ZERO..Address::ZERO);
+
+    const fn new(Range { start, end }: Range<Address>) -> Self {
+        Self { cursor: start, end }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, bytes: usize) -> Option<Address> {
+        let start = self.cursor;
+        (start + bytes <= self.end).then(|| {
+            self.cursor = start + bytes;
+            start
+        })
+    }
+}
+
+impl Copier {
+    fn new(heap: &GenerationalHeap, node: NodeId) -> Self {
+        Self {
+            node,
+            evacuated: heap.evacuated(),
+            eden: heap.eden.span,
+            old: heap.old.span,
+            young_large_floor: heap.large.young_floor(),
+            tenuring_age: heap.limits().tenuring_age,
+            survivor_buffer: Buffer::EMPTY,
+            old_buffer: Buffer::EMPTY,
+            census: Census::default(),
+        }
+    }
+
+    /// The object's age, and whether it is to stay young.
+    #[inline(always)]
+    fn age<VM: VMBinding>(&self, object: ObjectReference) -> (usize, bool) {
+        let age = if self.eden.contains(object.to_raw_address()) {
+            0
+        } else if let Some(age) = VM::VMObjectModel::age(object) {
+            // It may have had no room for an age when it was last copied.
+            usize::from(age).clamp(1, AGES - 1)
+        } else {
+            return (1, false);
+        };
+        (age, age < self.tenuring_age)
+    }
+
+    #[cold]
+    fn refill_survivor(&mut self, heap: &GenerationalHeap, bytes: usize) -> Option<Address> {
+        if bytes > SURVIVOR_BUFFER_BYTES / 8 {
+            // Worth less than what is left of the buffer.
+            return Some(
+                heap.allocate_survivor_buffer(self.node, bytes, bytes)?
+                    .start,
+            );
+        }
+        let Some(buffer) = heap.allocate_survivor_buffer(self.node, bytes, SURVIVOR_BUFFER_BYTES)
+        else {
+            self.tenuring_age = 0;
+            return None;
+        };
+        self.survivor_buffer = Buffer::new(buffer.start + bytes..buffer.end);
+        Some(buffer.start)
+    }
+
+    #[cold]
+    fn refill_old(&mut self, old: &OldSpace, bytes: usize) -> Address {
+        self.put_back_old_buffer(old);
+        let buffer = old.take_buffer(self.node);
+        self.old_buffer = Buffer::new(buffer.start + bytes..buffer.end);
+        buffer.start
+    }
+
+    fn put_back_old_buffer(&self, old: &OldSpace) {
+        if !self.old_buffer.cursor.is_zero() {
+            old.put_back(self.old_buffer.cursor);
+        }
+    }
+}
+
+impl<VM: VMBinding> Scavenge<VM> {
+    /// For workers on these nodes.
+    pub fn new(heap: Arc<GenerationalHeap>, nodes: impl Iterator<Item = NodeId>) -> Self {
+        Self {
+            workers: Workers::new(nodes.map(|node| Copier::new(&heap, node))),
+            old: heap.old.clone(),
+            heap,
+        }
+    }
+
+    /// Readies the workers, once the mutators have stopped.
+    pub fn begin(&self) {
+        self.workers
+            .for_each(|copier| *copier = Copier::new(&self.heap, copier.node));
+    }
+
+    /// After the trace: frees the dead large objects, and counts the survivors.
+    pub fn finish(&self) -> Census {
+        let mut census = Census::default();
+        self.workers.for_each(|copier| {
+            copier.put_back_old_buffer(&self.old);
+            census += copier.census;
+        });
+        self.heap.large.sweep_young();
+        census
+    }
+}
+
+impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
+    /// Copies an object that this worker has claimed. Returns the copy and its size.
+    #[inline(always)]
+    fn copy(&mut self, object: ObjectReference, header: usize) -> (ObjectReference, usize) {
+        let (scavenge, copier) = (self.closure, &mut self.local);
+        let bytes = bytes_of::<VM>(object);
+        let (age, stays_young) = copier.age::<VM>(object);
+        let survivor = match stays_young.then(|| copier.survivor_buffer.take(bytes)) {
+            Some(None) => copier.refill_survivor(&scavenge.heap, bytes),
+            other => other.flatten(),
+        };
+        let to = match survivor.or_else(|| copier.old_buffer.take(bytes)) {
+            Some(to) => to,
+            None => copier.refill_old(&scavenge.old, bytes),
+        };
+        // SAFETY: the claim makes this worker the only writer of the object, and `to` is fresh
+        // room for `bytes` in another space.
+        unsafe { copy_words(object.to_raw_address(), to, bytes) };
+        let copy = object_at(to);
+        Header::<VM>::of(copy).restore(header);
+        if survivor.is_some() {
+            VM::VMObjectModel::set_age(copy, age as u8 + 1);
+            copier.census.kept_young[age] += bytes;
+        } else {
+            scavenge.old.starts.set(to);
+            copier.census.promoted[age] += bytes;
+        }
+        Header::<VM>::of(object).forward(copy);
+        (copy, bytes)
+    }
+
+    /// Makes a young large object old. Returns true if this call did so.
+    fn promote_large(&mut self, object: ObjectReference) -> bool {
+        let (heap, start) = (&self.closure.heap, object.to_raw_address());
+        let promoted = heap.large.promote(start);
+        if promoted {
+            heap.old.cards.clean(start..start + bytes_of::<VM>(object));
+        }
+        promoted
+    }
+
+    #[cold]
+    fn follow_to_large(&mut self, object: ObjectReference) {
+        if self.promote_large(object) {
+            self.scan_any(object);
+        }
+    }
+
+    /// Without the slot's address, an old holder must be remembered before its target's fate is known.
+    #[inline(always)]
+    fn remember_in_advance(&self, holder: ObjectReference) {
+        let start = holder.to_raw_address();
+        if self.local.old.contains(start) {
+            let in_parts = VM::VMScanning::is_reference_array(holder);
+            assert!(
+                !in_parts,
+                "a binding that gives is_reference_array must give Slot::address"
+            );
+            self.closure.old.cards.dirty(start);
+        }
+    }
+}
+
+impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
+    type Edge = VM::VMSlot;
+    type Local = Copier;
+
+    fn workers(&self) -> &Workers<Self::Edge, Copier> {
+        &self.workers
+    }
+
+    #[inline(always)]
+    fn visit(tracer: &mut Tracer<VM, Self>, holder: Option<ObjectReference>, slot: VM::VMSlot) {
+        let Some(target) = slot.load() else { return };
+        let address = target.to_raw_address();
+        if tracer.local.evacuated.contains(address) {
+            if let (Some(holder), None) = (holder, slot.address()) {
+                tracer.remember_in_advance(holder);
+            }
+            tracer.push(slot);
+        } else if address >= tracer.local.young_large_floor
+            && tracer.closure.heap.large.is_young(address)
+        {
+            tracer.push(slot);
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, slot: VM::VMSlot) {
+        if let Some(target) = slot.load() {
+            prefetch(target.to_raw_address().to_ptr::<u8>());
+        }
+    }
+
+    #[inline(always)]
+    fn follow(tracer: &mut Tracer<VM, Self>, slot: VM::VMSlot) {
+        let Some(object) = slot.load() else { return };
+        if !tracer.local.evacuated.contains(object.to_raw_address()) {
+            // Or else a root that was reported twice, and is done.
+            return tracer.follow_to_large(object);
+        }
+        let copy = match Header::<VM>::of(object).claim(tracer.alone) {
+            Claim::Forwarded(copy) => copy,
+            Claim::Won(header) => {
+                let (copy, bytes) = tracer.copy(object, header);
+                tracer.scan(copy, bytes);
+                copy
+            }
+        };
+        slot.store(copy);
+        let old = tracer.local.old;
+        if let Some(address) = slot.address() {
+            if old.contains(address) && !old.contains(copy.to_raw_address()) {
+                tracer.closure.old.cards.dirty(address);
+            }
+        }
+    }
+
+    fn keep(tracer: &mut Tracer<VM, Self>, object: ObjectReference) -> (ObjectReference, bool) {
+        if !tracer.local.evacuated.contains(object.to_raw_address()) {
+            return (object, tracer.promote_large(object));
+        }
+        match Header::<VM>::of(object).claim(tracer.alone) {
+            Claim::Forwarded(copy) => (copy, false),
+            Claim::Won(header) => (tracer.copy(object, header).0, true),
+        }
+    }
+}
