@@ -7,8 +7,8 @@ use anyhow::{bail, Context, Result};
 use walkdir::WalkDir;
 
 use super::apt::Apt;
-use super::files;
 use super::workshop::Workshop;
+use super::{files, progress};
 
 const BINARY_PACKAGES: [&str; 2] = ["openjdk-17-jdk-headless", "openjdk-17-jre-headless"];
 const HOME_IN_PACKAGES: &str = "usr/lib/jvm/java-17-openjdk-amd64";
@@ -41,7 +41,10 @@ impl Release {
             // Make and the shell give a meaning to some characters of a version.
             let dir = shared.dir().join(version.replace(['+', '~', ':'], "_"));
             eprintln!("Downloading OpenJDK {version}");
-            match apt.download(&BINARY_PACKAGES, &version, &dir.join("download")) {
+            let into = dir.join("download");
+            let status = || Some(format!("Downloaded {} MB", megabytes_in(&into)?));
+            let download = || apt.download(&BINARY_PACKAGES, &version, &into);
+            match progress::show_during(status, download) {
                 Ok(()) => {
                     files::write_if_changed(&dir.join("version"), &version)?;
                     apt.close()?;
@@ -127,6 +130,14 @@ impl Release {
         downloads.retain(|file| file.extension().is_some_and(|own| own == extension));
         Ok(downloads)
     }
+}
+
+fn megabytes_in(dir: &Path) -> Option<u64> {
+    let files = files::list(dir).ok()?;
+    let sizes = files
+        .iter()
+        .filter_map(|file| Some(file.metadata().ok()?.len()));
+    Some(sizes.sum::<u64>() >> 20)
 }
 
 /// Makes `home` stand alone: a link into `/etc` becomes the file that the packages in `root` would
