@@ -1,0 +1,30 @@
+/** The functions of {@code native.c}. */
+final class Native {
+  static {
+    System.loadLibrary("native");
+  }
+
+  private Native() {}
+
+  static native long newGlobal(Object object);
+
+  static native long newWeakGlobal(Object object);
+
+  /** The object behind a global or weak global handle, or null if that has been cleared. */
+  static native Object resolve(long handle);
+
+  static native void deleteGlobal(long handle);
+
+  static native void setNext(Node holder, Node next);
+
+  static native void setElement(Object[] array, int index, Object element);
+
+  /** Runs {@code task} while only a local handle holds a new node. */
+  static native Node holdLocally(int id, Runnable task);
+
+  /** Adds 1 to each element, pausing midway, inside one critical section. */
+  static native void incrementCritically(int[] array);
+
+  /** Sums the characters, pausing first, inside one critical section. */
+  static native int sumCritically(String text);
+}

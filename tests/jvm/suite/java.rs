@@ -1,0 +1,179 @@
+//! One run of the JDK's own `bin/java`, and what can be asserted of it.
+
+use std::fmt;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::programs::{built, EXPORT_UNSAFE};
+
+/// Far more than any program needs: it only turns a hang into a failure.
+const TIMEOUT_SECONDS: &str = "60";
+const LINES_SHOWN: usize = 30;
+
+#[derive(Clone)]
+pub struct Java {
+    variables: Vec<String>,
+    flags: Vec<String>,
+}
+
+impl Java {
+    fn new(collector: &str) -> Self {
+        let java = Self {
+            variables: Vec::new(),
+            flags: Vec::new(),
+        };
+        java.flags(collector).flags("-Xms64m -Xmx64m")
+    }
+
+    /// MMTk, with no plan named.
+    pub fn naps() -> Self {
+        Self::new("-XX:+UseThirdPartyHeap -DmovesYoung=true -DarraysKeepClasses=true")
+    }
+
+    pub fn plan(name: &str) -> Self {
+        Self::new("-XX:+UseThirdPartyHeap -DarraysKeepClasses=true").env("MMTK_PLAN", name)
+    }
+
+    /// One of HotSpot's own collectors. By default they give up on an allocation that JNI critical
+    /// sections have delayed twice, and Parallel unloads a class that only an array holds.
+    pub fn hotspot(collector: &str) -> Self {
+        Self::new(&format!("-XX:+Use{collector}GC -DmovesYoung=true"))
+            .flags("-XX:+UnlockDiagnosticVMOptions -XX:GCLockerRetryAllocationCount=1000")
+    }
+
+    /// Adds flags, which are separated by blanks. A later flag wins over an earlier one.
+    pub fn flags(mut self, flags: &str) -> Self {
+        self.flags
+            .extend(flags.split_whitespace().map(String::from));
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.variables.push(format!("{name}={value}"));
+        self
+    }
+
+    /// Runs a program, with any arguments after its name, in an empty folder and environment.
+    pub fn run(self, program: &str) -> Run {
+        let built = built();
+        let programs = built.programs.display();
+        let mut words = self.variables;
+        words.push(built.java_home.join("bin/java").display().to_string());
+        words.extend(self.flags);
+        words.extend([
+            EXPORT_UNSAFE.to_owned(),
+            format!("-Djava.library.path={programs}"),
+            format!("--class-path={programs}"),
+        ]);
+        words.extend(program.split_whitespace().map(String::from));
+
+        let folder = TempDir::new().unwrap();
+        let output = Command::new("timeout")
+            .args([
+                "--foreground",
+                "--verbose",
+                "--signal=KILL",
+                TIMEOUT_SECONDS,
+                "env",
+                "-i",
+            ])
+            .args(&words)
+            .current_dir(&folder)
+            .stdin(Stdio::null())
+            .output()
+            .unwrap();
+        Run {
+            command: shlex::try_join(words.iter().map(String::as_str)).unwrap(),
+            status: output.status,
+            stdout: String::from_utf8_lossy(&output.stdout).into(),
+            stderr: String::from_utf8_lossy(&output.stderr).into(),
+            folder,
+        }
+    }
+
+    #[track_caller]
+    pub fn passes(self, program: &str) -> Run {
+        let run = self.run(program);
+        let passed = run.stdout.lines().any(|line| line == "passed");
+        assert!(run.status.success() && passed, "{run}");
+        run
+    }
+
+    /// Passes `program`, and returns what `MMTK_STATS_FILE` says of the run.
+    #[track_caller]
+    pub fn statistics(self, program: &str) -> (Value, Run) {
+        let run = self.env("MMTK_STATS_FILE", "gc.json").passes(program);
+        (run.json(&run.folder.path().join("gc.json")), run)
+    }
+
+    /// Asserts that the JVM stops before the program, without crashing, and says each of `words`.
+    #[track_caller]
+    pub fn refuses_to_start(self, words: &[&str]) {
+        let run = self.run("Hello");
+        let said = run.said();
+        assert_eq!(run.status.code(), Some(1), "{run}");
+        assert!(
+            !said.contains("panicked") && !said.contains("Hello.main"),
+            "{run}"
+        );
+        assert!(run.files().is_empty(), "it left files behind: {run}");
+        for word in words {
+            assert!(said.contains(word), "the message lacks {word:?}: {run}");
+        }
+    }
+}
+
+pub struct Run {
+    command: String,
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+    folder: TempDir,
+}
+
+impl Run {
+    /// HotSpot reports start-up errors on stdout, and MMTk on stderr.
+    pub fn said(&self) -> String {
+        format!("{}{}", self.stdout, self.stderr)
+    }
+
+    /// What the run left in its working folder.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let entries = fs::read_dir(&self.folder).unwrap();
+        entries.map(|entry| entry.unwrap().path()).collect()
+    }
+
+    #[track_caller]
+    pub fn json(&self, file: &Path) -> Value {
+        let text = fs::read_to_string(file).unwrap_or_default();
+        serde_json::from_str(&text).unwrap_or_else(|error| panic!("{file:?}: {error}: {self}"))
+    }
+}
+
+impl fmt::Display for Run {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(out, "{}\n{}", self.status, self.command)?;
+        for stream in [&self.stdout, &self.stderr] {
+            let lines: Vec<_> = stream.lines().collect();
+            writeln!(
+                out,
+                "{}",
+                lines[lines.len().saturating_sub(LINES_SHOWN)..].join("\n")
+            )?;
+        }
+        for file in self.files() {
+            let report = String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned();
+            let frames = report
+                .lines()
+                .skip_while(|line| !line.starts_with("Native frames"));
+            for frame in frames.take_while(|line| !line.is_empty()).take(LINES_SHOWN) {
+                writeln!(out, "{frame}")?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,64 @@
+//! Builds the JDK and the test programs, once for the whole run.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use anyhow::{ensure, Result};
+
+pub const EXPORT_UNSAFE: &str = "--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED";
+
+pub struct Built {
+    pub java_home: PathBuf,
+    /// The classes, and the JNI library.
+    pub programs: PathBuf,
+}
+
+pub fn built() -> &'static Built {
+    static BUILT: LazyLock<Result<Built>> = LazyLock::new(build);
+    BUILT.as_ref().unwrap_or_else(|error| panic!("{error:#}"))
+}
+
+fn build() -> Result<Built> {
+    let java_home = numagc::jdk::ensure()?;
+    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("programs");
+    let programs = Path::new(env!("CARGO_TARGET_TMPDIR")).join("jvm-programs");
+
+    let mut javac = Command::new(java_home.join("bin/javac"));
+    javac
+        .args(["-Xlint:all", "-Werror", EXPORT_UNSAFE, "-d"])
+        .arg(&programs);
+    for entry in fs::read_dir(&sources)? {
+        let file = entry?.path();
+        if file
+            .extension()
+            .is_some_and(|extension| extension == "java")
+        {
+            javac.arg(file);
+        }
+    }
+    compile(&mut javac)?;
+
+    let mut gcc = Command::new("gcc");
+    gcc.args(["-shared", "-fPIC", "-O2", "-Wall", "-Werror"]);
+    for headers in ["include", "include/linux"] {
+        gcc.arg("-I").arg(java_home.join(headers));
+    }
+    compile(
+        gcc.arg(sources.join("native.c"))
+            .arg("-o")
+            .arg(programs.join("libnative.so")),
+    )?;
+    Ok(Built {
+        java_home,
+        programs,
+    })
+}
+
+fn compile(command: &mut Command) -> Result<()> {
+    let output = command.output()?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{command:?} failed:\n{errors}");
+    Ok(())
+}
