@@ -1,5 +1,6 @@
 //! The `numagc` command.
 
+mod compare;
 mod java;
 
 use std::ffi::OsString;
@@ -21,12 +22,18 @@ enum Cli {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
+    /// Run workloads under several collectors, and report ratios with confidence intervals
+    Compare(compare::Args),
+    /// Find the smallest heap in which each workload runs
+    Minheap(compare::minheap::Args),
 }
 
 fn run(cli: Cli) -> Result<()> {
     match cli {
         Cli::Jdk => println!("{}", jdk::ensure()?.display()),
         Cli::Java { args } => match java::exec(&args)? {},
+        Cli::Compare(args) => compare::run(args)?,
+        Cli::Minheap(args) => compare::minheap::run(args)?,
     }
     Ok(())
 }

@@ -1,0 +1,207 @@
+//! The JDK under test, and the command line that puts every collector on the same terms.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::fs::{self, File};
+use std::io::{self, BufRead};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{bail, ensure, Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::collector::Collector;
+use super::execution::{read_lossy, OUTPUT_LOG};
+use super::heap::Mebibytes;
+use super::process;
+
+/// Where MMTk writes its statistics, in the folder of its run.
+pub const STATS_FILE: &str = "mmtk-stats.json";
+const START_LIMIT: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Jdk {
+    pub home: PathBuf,
+    /// The lines that `java -version` prints.
+    pub version: Vec<String>,
+    /// A checksum of the native libraries, which tells two builds of one version apart.
+    pub build: String,
+}
+
+/// What is the same for every collector in a comparison.
+#[derive(Clone, Copy)]
+pub struct Terms {
+    pub heap: Mebibytes,
+    pub threads: usize,
+    pub huge_pages: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Launch {
+    pub java: PathBuf,
+    pub arguments: Vec<String>,
+    pub environment: BTreeMap<String, String>,
+}
+
+impl Jdk {
+    /// The JDK at `home`, or else ours, which is built if need be.
+    pub fn open(home: Option<&Path>) -> Result<Self> {
+        let home = match home {
+            Some(home) => std::path::absolute(home)?,
+            None => numagc::jdk::ensure()?,
+        };
+        for name in inherited_settings() {
+            eprintln!("warning: ignoring {name}; settings go in --collectors, as in NAPS:verify=true:-Xss2m");
+        }
+        let output = tool(&home.join("bin/java"))
+            .arg("-version")
+            .output()
+            .with_context(|| format!("{} is not a JDK: cannot run its bin/java", home.display()))?;
+        let version = String::from_utf8_lossy(&output.stderr);
+        ensure!(
+            output.status.success(),
+            "the JVM in {} does not start:\n{version}",
+            home.display()
+        );
+        let build = checksum_libraries(&home)
+            .with_context(|| format!("cannot read the libraries of {}", home.display()))?;
+        Ok(Self {
+            version: version.lines().map(String::from).collect(),
+            build,
+            home,
+        })
+    }
+
+    /// Such as `openjdk version "17.0.19" 2026-04-21`: the same for every build of a release.
+    pub fn release(&self) -> &str {
+        self.version.first().map_or("", String::as_str)
+    }
+
+    pub fn launch(&self, collector: &Collector, terms: Terms) -> Launch {
+        let threads = collector
+            .options
+            .get("threads")
+            .cloned()
+            .unwrap_or(terms.threads.to_string());
+        let mut environment = BTreeMap::new();
+        let selector = if collector.is_mmtk() {
+            let ours = [
+                ("plan", collector.name.as_str()),
+                ("threads", &threads),
+                (
+                    "transparent_hugepages",
+                    if terms.huge_pages { "true" } else { "false" },
+                ),
+                ("stats_file", STATS_FILE),
+            ];
+            let users = collector
+                .options
+                .iter()
+                .map(|(name, value)| (name.as_str(), value.as_str()));
+            for (name, value) in ours.into_iter().chain(users) {
+                environment.insert(format!("MMTK_{}", name.to_ascii_uppercase()), value.into());
+            }
+            "-XX:+UseThirdPartyHeap".into()
+        } else {
+            format!("-XX:+Use{}GC", collector.name)
+        };
+        let mut arguments = vec![
+            selector,
+            format!("-Xms{}m", terms.heap.0),
+            format!("-Xmx{}m", terms.heap.0),
+            format!("-XX:ParallelGCThreads={threads}"),
+            format!(
+                "-XX:{}UseTransparentHugePages",
+                if terms.huge_pages { '+' } else { '-' }
+            ),
+        ];
+        arguments.extend_from_slice(&collector.flags);
+        Launch {
+            java: self.home.join("bin/java"),
+            arguments,
+            environment,
+        }
+    }
+
+    /// Has the JVM judge the collector and terms. Returns the collector as the JVM spells it.
+    pub fn probe(&self, collector: &Collector, terms: Terms) -> Result<Collector> {
+        let folder = tempfile::tempdir()?;
+        let log = folder.path().join(OUTPUT_LOG);
+        let mut command = self
+            .launch(collector, terms)
+            .command(folder.path(), File::create(&log)?)?;
+        let status = process::run(command.arg("-version"), START_LIMIT)?.status;
+        if !status.is_some_and(|status| status.success()) {
+            bail!(
+                "the JVM does not start with {collector} and a heap of {}:\n{}",
+                terms.heap,
+                read_lossy(&log).trim_end()
+            );
+        }
+        let stats: serde_json::Value =
+            serde_json::from_str(&read_lossy(&folder.path().join(STATS_FILE))).unwrap_or_default();
+        let spelt = stats["plan"]
+            .as_str()
+            .filter(|plan| plan.eq_ignore_ascii_case(&collector.name));
+        Ok(Collector {
+            name: spelt.unwrap_or(&collector.name).into(),
+            ..collector.clone()
+        })
+    }
+}
+
+impl Launch {
+    /// The JVM runs in `folder`, so its logs and crash reports land there.
+    pub fn command(&self, folder: &Path, output: File) -> io::Result<Command> {
+        let mut command = tool(&self.java);
+        command
+            .args(&self.arguments)
+            .envs(&self.environment)
+            .current_dir(folder);
+        command.stdout(output.try_clone()?).stderr(output);
+        Ok(command)
+    }
+}
+
+/// A command for a program that runs on a JVM, free of inherited settings.
+pub fn tool(program: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.stdin(Stdio::null());
+    for name in inherited_settings() {
+        command.env_remove(name);
+    }
+    command
+}
+
+fn inherited_settings() -> impl Iterator<Item = String> {
+    env::vars_os()
+        .filter_map(|(name, _)| name.into_string().ok())
+        .filter(|name| {
+            name.starts_with("MMTK_")
+                || ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"]
+                    .contains(&name.as_str())
+        })
+}
+
+fn checksum_libraries(home: &Path) -> io::Result<String> {
+    let mut paths = Vec::new();
+    for folder in ["lib", "lib/server"] {
+        for entry in fs::read_dir(home.join(folder))? {
+            paths.push(entry?.path());
+        }
+    }
+    paths.retain(|path| path.is_file() && path.extension().is_some_and(|ending| ending == "so"));
+    paths.sort();
+    let mut checksum = sha1_smol::Sha1::new();
+    for path in paths {
+        // In pieces: a child's peak resident size starts from ours.
+        let mut reader = io::BufReader::new(File::open(path)?);
+        while let piece @ [_, ..] = reader.fill_buf()? {
+            checksum.update(piece);
+            let length = piece.len();
+            reader.consume(length);
+        }
+    }
+    Ok(checksum.digest().to_string()[..12].into())
+}

@@ -1,0 +1,53 @@
+//! The machine that the results come from.
+
+use std::{fs, thread};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::heap::Mebibytes;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Machine {
+    pub cpu: Option<String>,
+    /// Those that the affinity mask and the cgroup's quota let us use.
+    pub cpus: usize,
+    /// The online NUMA nodes, as the kernel lists them: `0-3`.
+    pub nodes: Option<String>,
+    pub memory_mib: Mebibytes,
+    pub kernel: Option<String>,
+    pub transparent_huge_pages: Option<String>,
+}
+
+impl Machine {
+    pub fn this() -> Result<Self> {
+        let memory_kib: u64 = field("/proc/meminfo", "MemTotal")
+            .and_then(|total| total.strip_suffix(" kB")?.parse().ok())
+            .context("cannot read MemTotal from /proc/meminfo")?;
+        Ok(Self {
+            cpu: field("/proc/cpuinfo", "model name"),
+            cpus: thread::available_parallelism()?.get(),
+            nodes: read("/sys/devices/system/node/online"),
+            memory_mib: Mebibytes(memory_kib / 1024),
+            kernel: read("/proc/sys/kernel/osrelease"),
+            transparent_huge_pages: read("/sys/kernel/mm/transparent_hugepage/enabled"),
+        })
+    }
+
+    /// The size of memory is left out, since it shifts a little from one boot to the next.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.cpu, self.cpus, &self.nodes) == (&other.cpu, other.cpus, &other.nodes)
+            && self.kernel == other.kernel
+            && self.transparent_huge_pages == other.transparent_huge_pages
+    }
+}
+
+fn read(path: &str) -> Option<String> {
+    Some(fs::read_to_string(path).ok()?.trim().into())
+}
+
+fn field(path: &str, name: &str) -> Option<String> {
+    read(path)?
+        .lines()
+        .find_map(|line| Some(line.strip_prefix(name)?.split_once(':')?.1.trim().into()))
+}

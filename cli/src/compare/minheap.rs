@@ -1,0 +1,214 @@
+//! `numagc minheap`: the smallest heap in which a workload runs.
+//!
+//! A run in a roomy heap gives the normal time. Bisection then narrows the range between a heap
+//! that fails and one that works. A run that takes several times the normal time counts as failed:
+//! nobody would use such a heap, and to wait for it would take most of the search.
+
+use std::fs;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use anyhow::{bail, ensure, Context, Result};
+
+use super::collector::{Collector, PARALLEL};
+use super::execution::{Execution, Outcome, OUTPUT_LOG};
+use super::heap::Mebibytes;
+use super::jvm::Terms;
+use super::testbed::{self, Testbed, ROOMY_HEAP};
+use super::workload::{checksum, Program};
+
+const PRECISION: f64 = 1.05;
+const SLOWDOWN_LIMIT: f64 = 3.0;
+/// Short runs vary by more than their own length on a busy machine.
+const LEAST_TIME_LIMIT: Duration = Duration::from_secs(2);
+/// No JVM runs a program in this heap.
+const HOPELESS_HEAP: Mebibytes = Mebibytes(2);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Collectors, each with its options, as for `compare`
+    #[arg(long, value_delimiter = ',', num_args = 1.., default_value = PARALLEL, value_name = "LIST")]
+    collectors: Vec<Collector>,
+    #[command(flatten)]
+    testbed: testbed::Args,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let testbed = Testbed::open(&args.testbed)?;
+    let collectors = testbed.probe(&args.collectors, ROOMY_HEAP, false)?;
+    for program in testbed.build(&args.testbed)? {
+        for collector in &collectors {
+            let heap = minimum_heap(&testbed, &program, collector)?;
+            writeln!(io::stdout(), "{}\t{collector}\t{heap}", program.name)?;
+        }
+    }
+    Ok(())
+}
+
+/// From the cache, or else by search.
+pub fn minimum_heap(
+    testbed: &Testbed,
+    program: &Program,
+    collector: &Collector,
+) -> Result<Mebibytes> {
+    let key = checksum([
+        testbed.jdk.release(),
+        // HotSpot's collectors are the same in every build of a release, and MMTk's are not.
+        if collector.is_mmtk() {
+            &testbed.jdk.build
+        } else {
+            ""
+        },
+        &program.content,
+        &collector.to_string(),
+        &format!("{} {}", testbed.machine.cpus, testbed.threads),
+    ]);
+    let shelf = numagc::cache::root()?.join("minheap");
+    let name = format!("{}-{}-{key}", program.name, program.size.name());
+    let entry = shelf.join(&name);
+    if let Some(heap) = fs::read_to_string(&entry)
+        .ok()
+        .and_then(|text| text.parse().ok())
+    {
+        return Ok(heap);
+    }
+
+    eprintln!(
+        "Finding the minimum heap of {} under {collector}, in about 8 runs",
+        program.name
+    );
+    fs::create_dir_all(&shelf).with_context(|| format!("cannot create {}", shelf.display()))?;
+    let logs = tempfile::Builder::new()
+        .prefix(&format!("{name}-log-"))
+        .tempdir_in(&shelf)?;
+    let mut search = Search {
+        testbed,
+        program,
+        collector,
+        logs,
+        first_success: None,
+    };
+    let heap = search.run()?;
+    fs::write(&entry, heap.to_string())
+        .with_context(|| format!("cannot write {}", entry.display()))?;
+    Ok(heap)
+}
+
+struct Search<'a> {
+    testbed: &'a Testbed,
+    program: &'a Program,
+    collector: &'a Collector,
+    logs: tempfile::TempDir,
+    first_success: Option<Execution>,
+}
+
+impl Search<'_> {
+    fn run(&mut self) -> Result<Mebibytes> {
+        let (mut fails, mut works) = (HOPELESS_HEAP, ROOMY_HEAP);
+        while !self.fits(works)? {
+            (fails, works) = (works, Mebibytes(works.0 * 2));
+            ensure!(
+                works.0 <= self.testbed.machine.memory_mib.0,
+                "{} runs out of memory under {} in {fails}, and this machine cannot hold twice that",
+                self.program.name,
+                self.collector
+            );
+        }
+        bisect(fails, works, |heap| self.fits(heap))
+    }
+
+    /// A crash or a wrong result says nothing of the heap's size, so it ends the search.
+    fn fits(&mut self, heap: Mebibytes) -> Result<bool> {
+        let Testbed {
+            jdk,
+            threads,
+            timeout,
+            ..
+        } = self.testbed;
+        let terms = Terms {
+            heap,
+            threads: *threads,
+            huge_pages: false,
+        };
+        let limit = self.first_success.as_ref().map_or(*timeout, |normal| {
+            Duration::from_secs_f64(normal.usage.wall_ms / 1e3 * SLOWDOWN_LIMIT)
+                .max(LEAST_TIME_LIMIT)
+        });
+        let launch = jdk.launch(self.collector, terms);
+        let folder = self.logs.path().join("run");
+        let mut run = Execution::run(launch, &self.program.arguments, &folder, limit)?;
+        if run
+            .checksum()
+            .zip(self.first_success.as_ref().and_then(Execution::checksum))
+            .is_some_and(|(a, b)| a != b)
+        {
+            run.outcome = Outcome::WrongResult;
+        }
+
+        let has_worked = self.first_success.is_some();
+        let (fits, verdict) = match run.outcome {
+            Outcome::Ok => (true, "ok"),
+            Outcome::OutOfMemory => (false, "out of memory"),
+            Outcome::Timeout if has_worked => (false, "too slow"),
+            Outcome::Crash if has_worked && jdk.probe(self.collector, terms).is_err() => {
+                (false, "too small to start")
+            }
+            failure => {
+                self.logs.disable_cleanup(true);
+                bail!(
+                    "{} under {} in {heap}: {failure}; see {}",
+                    self.program.name,
+                    self.collector,
+                    folder.join(OUTPUT_LOG).display()
+                );
+            }
+        };
+        eprintln!("  {heap}: {verdict}");
+        if fits {
+            self.first_success.get_or_insert(run);
+        }
+        Ok(fits)
+    }
+}
+
+fn bisect(
+    mut fails: Mebibytes,
+    mut works: Mebibytes,
+    mut fits: impl FnMut(Mebibytes) -> Result<bool>,
+) -> Result<Mebibytes> {
+    loop {
+        let (low, high) = (fails.0 as f64, works.0 as f64);
+        let middle = Mebibytes::at_least((low * high).sqrt());
+        if high <= low * PRECISION || middle == works {
+            return Ok(works);
+        }
+        if fits(middle)? {
+            works = middle;
+        } else {
+            fails = middle;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bisection_ends_within_five_percent_or_one_step_in_eight_runs() {
+        for needed in 3..=ROOMY_HEAP.0 {
+            let mut runs = 0;
+            let fits = |heap: Mebibytes| {
+                runs += 1;
+                Ok(heap.0 >= needed)
+            };
+            let found = bisect(HOPELESS_HEAP, ROOMY_HEAP, fits).unwrap().0;
+            assert!(found >= needed, "{needed}: {found}");
+            assert!(
+                found < needed + 2 || found * 100 <= needed * 105,
+                "{needed}: {found}"
+            );
+            assert!(runs <= 8, "{needed}: {runs} runs");
+        }
+    }
+}

@@ -1,0 +1,31 @@
+#!/bin/sh
+# Stands in for a JDK's java. It notes each run in JAVA_HOME/calls, and then reads JAVA_HOME/behaviour,
+# a script that sees $collector, $heap and $call, and may exit or set $checksum and $pause.
+# shellcheck disable=SC2034 # The behaviour reads $heap.
+home=${0%/bin/java}
+for argument; do
+    case $argument in
+    -XX:+UseThirdPartyHeap) collector=$MMTK_PLAN ;;
+    -XX:+Use*GC) collector=${argument#-XX:+Use} collector=${collector%GC} ;;
+    -Xmx*) heap=${argument#-Xmx} heap=${heap%m} ;;
+    esac
+done
+
+case $MMTK_PLAN in
+'') ;;
+NAPS | naps) echo '{"plan":"NAPS"}' >"$MMTK_STATS_FILE" ;;
+*) echo "unknown plan $MMTK_PLAN; the plans are NAPS" >&2 && exit 1 ;;
+esac
+if [ "$argument" = -version ]; then
+    echo 'openjdk version "17-stand-in"' >&2
+    exit
+fi
+
+echo "$collector $* $(env | grep -E '^MMTK_|JAVA.*OPTIONS' | sort | tr '\n' ' ')" >>"$home/calls"
+call=$(wc -l <"$home/calls")
+checksum=abc
+pause=2
+# shellcheck source=/dev/null
+. "$home/behaviour"
+echo "[0.1s][info][gc] GC(0) Pause Young (Allocation Failure) 9M->1M(64M) $pause.000ms" >gc.log
+echo "numagc-result {\"time_ms\":1.0,\"gc_ms\":$pause,\"gc_count\":1,\"checksum\":\"$checksum\"}"
