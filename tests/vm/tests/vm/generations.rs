@@ -80,26 +80,22 @@ fn an_old_object_keeps_its_young_child_through_every_survivor_copy() {
 fn a_young_collection_with_more_survivors_than_the_old_generation_can_take_is_survived() {
     let config = Config::new("NAPS").layout(Layout::Tight);
     for_each_binding(config.option("numa_topology", "virtual:3"), |thread| {
-        // Young collections that promote next to nothing give no warning of what follows.
+        // Young collections that promote little give no warning of what follows.
         let mut cells = 0;
-        let room = || {
-            heap()
-                .usage()
-                .old
-                .max
-                .saturating_sub(heap().usage().old.used)
-        };
-        while room() > heap().usage().eden.capacity / 4 {
-            cells += grow_list(thread, cells, MIB);
-            thread.collect(Scope::Full);
+        let room = || heap().usage().old.capacity - heap().usage().old.used;
+        while room() > 2 * MIB {
+            cells += grow_list(thread, cells, 512 * KIB);
+            thread.collect(Scope::Young);
         }
-        (0..8).for_each(|_| thread.collect(Scope::Young));
-        let (before, room) = (collections(), room());
+        let before = collections();
         let survivors = heap().usage().eden.capacity * 9 / 10;
-        assert!(survivors > room + heap().usage().survivor.capacity);
+        assert!(survivors > 2 * (room() + heap().usage().survivor.capacity));
         cells += grow_list(thread, cells, survivors);
         assert_eq!(collections(), before, "it all fits in eden");
-        for scope in [Scope::Young, Scope::Young, Scope::Full, Scope::Young] {
+        thread.collect(Scope::Young);
+        assert_eq!(collections().young, before.young + 1);
+        assert_list_intact(thread, cells);
+        for scope in [Scope::Young, Scope::Full, Scope::Young] {
             thread.collect(scope);
             assert_list_intact(thread, cells);
         }

@@ -43,8 +43,8 @@ fn an_impossible_heap_size_stops_start_up_with_the_cause() {
         ("FixedHeapSize:lots", "512m"),
         ("FixedHeapSize:0", "size"),
         ("DynamicHeapSize:2g,1g", "MIN at most MAX"),
-        ("FixedHeapSize:4k", "at least"),
-        ("FixedHeapSize:900t", "heap"),
+        ("FixedHeapSize:4k", "too small"),
+        ("FixedHeapSize:900t", "does not fit"),
         ("FixedHeapSize:99999999999999t", "size"),
     ] {
         naps_with("MMTK_GC_TRIGGER", value).stops_with(&["numagc: ", cause], start_and_collect);
