@@ -164,7 +164,7 @@ impl<VM: VMBinding> Plan for Collector<VM> {
             state.emergency_collection.store(true, Relaxed);
         }
         let full = self.full_requested.swap(false, Relaxed)
-            || self.heap().limits().next_is_full
+            || self.heap().needs_full_collection()
             || (state.is_user_triggered_collection() && *self.options().full_heap_system_gc);
         self.liveness.set_young(!full);
         if full {

@@ -61,7 +61,9 @@ impl<VM: VMBinding> HeapSpace<VM> {
     ) -> Address {
         let options = allocator.get_context().get_alloc_options();
         let trigger = &self.common.gc_trigger;
-        if options.at_safepoint && options.allow_oom_call && self.heap().overhead_limit_exceeded() {
+        // Upstream's own test for an impossible size rounds it down to whole pages.
+        let hopeless = || bytes > self.heap().max_bytes || self.heap().overhead_limit_exceeded();
+        if options.at_safepoint && options.allow_oom_call && hopeless() {
             allocator.out_of_memory(allocator.tls);
             return Address::ZERO;
         }

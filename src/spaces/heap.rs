@@ -84,6 +84,8 @@ pub struct GenerationalHeap {
     reserve: Budget,
     /// The largest allocation that has failed since the last collection.
     wanted: AtomicUsize,
+    /// One has failed for want of addresses in the old generation, though the budget allowed it.
+    cramped: AtomicBool,
     overhead_limit_exceeded: AtomicBool,
     state: Mutex<State>,
 }
@@ -129,8 +131,8 @@ impl GenerationalHeap {
         let desired = desired.clamp(least, LARGE_OBJECT_BYTES);
         let may_grow = || self.draw_on_reserve(FIFTHS_PER_YOUNG_REGION);
         let buffer = allocate_within(&self.eden_budget, least, desired, |granted| {
-            self.eden
-                .allocate(self.current_node(), least, granted, may_grow)
+            let node = self.current_node();
+            self.noting_cramp(self.eden.allocate(node, least, granted, may_grow))
         });
         self.noting_failure(buffer, least)
     }
@@ -143,7 +145,8 @@ impl GenerationalHeap {
         let bytes = bytes.max(1).next_multiple_of(BYTES_IN_PAGE);
         let may_grow = |regions| self.draw_on_reserve(regions * FIFTHS);
         let pages = allocate_within(&self.eden_budget, bytes, bytes, |_| {
-            let start = self.large.allocate(self.current_node(), bytes, may_grow)?;
+            let node = self.current_node();
+            let start = self.noting_cramp(self.large.allocate(node, bytes, may_grow))?;
             Some(start..start + bytes)
         });
         Some(self.noting_failure(pages, bytes)?.start)
@@ -227,6 +230,7 @@ impl GenerationalHeap {
             survivor_budget: Default::default(),
             reserve: Default::default(),
             wanted: Default::default(),
+            cramped: Default::default(),
             overhead_limit_exceeded: Default::default(),
             state: Mutex::new(State {
                 limits: sizing.limits(0, 0, 0),
@@ -253,6 +257,18 @@ impl GenerationalHeap {
             self.wanted.fetch_max(bytes, Relaxed);
         }
         allocation
+    }
+
+    fn noting_cramp<T>(&self, allocation: Option<T>) -> Option<T> {
+        if allocation.is_none() {
+            self.cramped.store(true, Relaxed);
+        }
+        allocation
+    }
+
+    /// Whether the coming collection must be full, because a young one cannot be relied on for room.
+    pub(crate) fn needs_full_collection(&self) -> bool {
+        self.cramped.load(Relaxed) || self.limits().next_is_full
     }
 
     /// Lets `bytes` more be allocated without a collection.
@@ -317,6 +333,7 @@ impl GenerationalHeap {
     /// Ends a collection that began at `began`: empties what it evacuated, and sets the next limits.
     /// A young collection brings its `census`.
     pub(crate) fn finish_collection(&self, began: Instant, census: Option<Census>) {
+        self.cramped.store(false, Relaxed);
         self.eden.reset();
         self.occupied_survivors().reset();
         self.occupied.fetch_xor(1, Relaxed);
