@@ -126,16 +126,21 @@ impl Thread {
 
     #[cold]
     fn claim_or_collect(&mut self, heap: &GenerationalHeap, shape: Shape) -> Option<Address> {
-        for scope in [Scope::Young, Scope::Full, Scope::Full] {
-            if let Some(start) = self.claim(heap, shape) {
-                return Some(start);
-            }
+        let (mut scope, mut futile) = (Scope::Young, 0);
+        let mut start = self.claim(heap, shape);
+        while start.is_none() && futile < 2 {
             self.collect(scope);
             if heap.overhead_limit_exceeded() {
                 return None;
             }
+            start = self.claim(heap, shape);
+            // Threads that woke first may have taken the room, which says nothing about the heap.
+            let usage = heap.usage();
+            let lost_race = usage.eden.used > 0 && usage.old.used + shape.bytes <= usage.old.max;
+            futile += usize::from(scope == Scope::Full && !lost_race);
+            scope = Scope::Full;
         }
-        self.claim(heap, shape)
+        start
     }
 
     fn claim(&mut self, heap: &GenerationalHeap, shape: Shape) -> Option<Address> {

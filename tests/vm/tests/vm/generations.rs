@@ -141,3 +141,16 @@ fn an_immortal_object_outlives_its_last_reference() {
         }
     });
 }
+
+#[test]
+fn collections_come_as_often_as_stress_factor_asks() {
+    for precise in [true, false] {
+        Case::new(precise).passes(|| {
+            let config = Config::new("NAPS").option("stress_factor", 256 * KIB);
+            let thread = &mut config.option("precise_stress", precise).start();
+            grow_list(thread, 0, 16 * MIB);
+            let count = collections().total();
+            assert!((48..=65).contains(&count), "{count} collections");
+        });
+    }
+}

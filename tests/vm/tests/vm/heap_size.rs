@@ -1,10 +1,9 @@
 //! NAPS at the limits of its heap.
 
-use mmtk::memory_manager::total_bytes;
 use mmtk::AllocationSemantics::Default as Ordinary;
 use numagc_test_vm::*;
 
-use crate::for_each_binding;
+use crate::{for_each_binding, heap};
 
 const CELL_BYTES: usize = KIB;
 
@@ -45,20 +44,26 @@ pub fn resident_bytes() -> usize {
     kib.parse::<usize>().unwrap() * KIB
 }
 
+fn capacity() -> usize {
+    let usage = heap().usage();
+    usage.eden.capacity + usage.survivor.capacity + usage.old.capacity
+}
+
 #[test]
 fn the_heap_grows_from_its_minimum_and_gives_memory_back() {
     for_each_binding(Config::new("NAPS").heap(8 * MIB, 512 * MIB), |thread| {
-        assert!(total_bytes(mmtk()) <= 16 * MIB && resident_bytes() < 32 * MIB);
+        assert!(capacity() <= 8 * MIB && resident_bytes() < 32 * MIB);
         let cells = grow_list(thread, 0, 160 * MIB);
         assert_eq!(cells * CELL_BYTES, 160 * MIB);
         assert_list_intact(thread, cells);
         let peak = resident_bytes();
-        assert!(total_bytes(mmtk()) >= 160 * MIB && peak >= 160 * MIB);
+        assert!(capacity() >= 160 * MIB && peak >= 160 * MIB);
 
         thread.root(0).set(None);
         (0..10).for_each(|_| thread.collect(Scope::Full));
         let now = resident_bytes();
         assert!(now < peak / 3, "{now} bytes stay resident, of {peak}");
+        assert!(capacity() <= 16 * MIB);
     });
 }
 
@@ -122,10 +127,10 @@ fn an_object_of_nearly_the_whole_heap_can_be_allocated() {
 }
 
 #[test]
-fn an_object_larger_than_the_heap_is_refused_and_the_program_goes_on() {
+fn an_object_larger_than_the_free_heap_is_refused_and_the_program_goes_on() {
     for_each_binding(Config::new("NAPS"), |thread| {
         let cells = grow_list(thread, 0, MIB);
-        for bytes in [64 * MIB, 65 * MIB, 7000 * MIB] {
+        for bytes in [63 * MIB, 64 * MIB, 65 * MIB, 7000 * MIB] {
             assert_eq!(thread.try_allocate(Shape::record(0, bytes), Ordinary), None);
         }
         let more = grow_list(thread, cells, 32 * MIB);
@@ -149,5 +154,28 @@ fn large_objects_that_live_on_do_not_fence_off_the_free_memory_between_them() {
         let cells = grow_list(thread, 0, 48 * MIB);
         assert_eq!(cells * CELL_BYTES, 48 * MIB);
         assert_list_intact(thread, cells);
+    });
+}
+
+#[test]
+fn a_large_object_that_finds_no_gap_gets_a_full_collection_and_then_an_answer() {
+    let config = Config::new("NAPS").layout(Layout::Tight);
+    for_each_binding(config.heap(640 * MIB, 640 * MIB), |thread| {
+        // Small objects that never move cut up the address space.
+        for root in 0..ROOTS / 2 {
+            for (index, bytes) in [(2 * root, 36 * MIB), (2 * root + 1, MIB)] {
+                let object = thread.allocate(Shape::record(0, bytes));
+                thread.root(index).set(Some(object));
+            }
+        }
+        (0..ROOTS)
+            .step_by(2)
+            .for_each(|index| thread.root(index).set(None));
+        thread.collect(Scope::Full);
+        let before = collections();
+        let object = thread.try_allocate(Shape::record(0, 560 * MIB), Ordinary);
+        assert!(object.is_some() || collections().full > before.full);
+        assert!(collections().total() - before.total() < 10);
+        thread.allocate(Shape::record(0, 30 * MIB));
     });
 }

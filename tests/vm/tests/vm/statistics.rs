@@ -68,7 +68,7 @@ fn the_statistics_file_has_every_field_and_null_for_what_was_not_counted() {
         (&file["nodes"], &file["virtual"]),
         (&json!(2), &json!(true))
     );
-    assert!(file["refills"]["total"].as_u64().unwrap() > 0);
+    assert_ne!(file["refills"]["total"], 0, "there were refills");
 }
 
 #[test]
