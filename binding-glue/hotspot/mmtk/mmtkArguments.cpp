@@ -1,0 +1,70 @@
+#include "precompiled.hpp"
+#include "gc/mmtk/mmtkArguments.hpp"
+#include "gc/mmtk/mmtkHeap.hpp"
+#include "gc/shared/gc_globals.hpp"
+#include "logging/log.hpp"
+#include "runtime/arguments.hpp"
+#include "runtime/globals_extension.hpp"
+#include "runtime/java.hpp"
+
+// A benchmark that sets one of these must not believe that it took effect.
+static void warn_of_ignored_flags() {
+  const char* const names[] = {"NewSize",        "MaxNewSize",           "NewRatio",
+                               "SurvivorRatio",  "MaxTenuringThreshold", "AlwaysPreTouch",
+                               "AllocateHeapAt", "UseLargePages"};
+  for (const char* name : names) {
+    if (JVMFlag::find_flag(name)->is_command_line()) {
+      log_warning(gc)("-XX:%s has no effect on an MMTk heap", name);
+    }
+  }
+}
+
+void MMTkArguments::initialize_alignments() { HeapAlignment = SpaceAlignment = 2 * M; }
+
+// MMTk's own options win over the flags, which then report what is in force.
+void MMTkArguments::configure_mmtk() {
+  initialize_heap_sizes();
+  MMTk::load();
+  const MMTkFlags flags = {ThirdPartyHeapOptions, InitialHeapSize, MaxHeapSize, ParallelGCThreads,
+                           UseTransparentHugePages};
+  _settings = MMTk::calls().configure(&flags);
+  MaxHeapSize = _settings.max_bytes;
+  InitialHeapSize = _settings.initial_bytes;
+  MinHeapSize = MIN2(MinHeapSize, InitialHeapSize);
+  SoftMaxHeapSize = MIN2(SoftMaxHeapSize, MaxHeapSize);
+  ParallelGCThreads = static_cast<uint>(_settings.workers);
+}
+
+void MMTkArguments::initialize() {
+  GCArguments::initialize();
+  if (ObjectAlignmentInBytes != BytesPerWord) {
+    vm_exit_during_initialization("An MMTk heap needs -XX:ObjectAlignmentInBytes=8");
+  }
+  warn_of_ignored_flags();
+  configure_mmtk();
+
+  if (UseCompressedOops &&
+      _settings.least_address_space > Arguments::max_heap_for_compressed_oops()) {
+    if (FLAG_IS_CMDLINE(UseCompressedOops)) {
+      warning("Max heap size too large for Compressed Oops");
+    }
+    FLAG_SET_ERGO(UseCompressedOops, false);
+  }
+
+  // No class is unloaded, so no collection can make room in the metaspace: let it grow freely.
+  FLAG_SET_ERGO(MetaspaceSize, MaxMetaspaceSize);
+}
+
+// The preferred size, unless less would do and allows cheaper compressed oops, or any.
+static size_t compressed_reservation(const MMTkSettings& settings) {
+  const size_t with_base = Arguments::max_heap_for_compressed_oops();
+  const size_t beside_heap = HeapBaseMinAddress + CompressedClassSpaceSize;
+  const size_t zero_based = with_base - MIN2(with_base, beside_heap);
+  const size_t limit = settings.least_address_space <= zero_based ? zero_based : with_base;
+  const size_t preferred = align_up(settings.preferred_address_space, MMTkArguments::chunk_bytes);
+  return MIN2(preferred, align_down(limit, MMTkArguments::chunk_bytes));
+}
+
+CollectedHeap* MMTkArguments::create_heap() {
+  return new MMTkHeap(_settings.plan, UseCompressedOops ? compressed_reservation(_settings) : 0);
+}

@@ -1,0 +1,238 @@
+#include "precompiled.hpp"
+#include "gc/mmtk/mmtkHeap.hpp"
+#include "gc/mmtk/mmtkArguments.hpp"
+#include "gc/mmtk/mmtkCardBarrierSet.hpp"
+#include "gc/mmtk/mmtkMonitoring.hpp"
+#include "gc/mmtk/mmtkMutators.hpp"
+#include "gc/mmtk/mmtkObjectBarrierSet.hpp"
+#include "gc/mmtk/mmtkObjectLayout.hpp"
+#include "gc/mmtk/mmtkPause.hpp"
+#include "gc/mmtk/mmtkRoots.hpp"
+#include "gc/mmtk/mmtkVMOperations.hpp"
+#include "gc/mmtk/mmtkWorkerThread.hpp"
+#include "gc/shared/gcInitLogger.hpp"
+#include "gc/shared/gcLocker.hpp"
+#include "gc/shared/locationPrinter.hpp"
+#include "gc/shared/scavengableNMethods.hpp"
+#include "gc/shared/tlab_globals.hpp"
+#include "memory/virtualspace.hpp"
+#include "oops/compressedOops.hpp"
+#include "runtime/globals_extension.hpp"
+#include "runtime/init.hpp"
+#include "runtime/java.hpp"
+#include "runtime/vmThread.hpp"
+
+#include <sys/mman.h>
+
+MMTkHeap::MMTkHeap(const char* name, size_t compressed_reservation)
+    : _name(name),
+      _compressed_reservation(compressed_reservation),
+      _traits(),
+      _monitoring(nullptr) {}
+
+// HotSpot finds the range with the cheapest encoding, and then leaves it to MMTk to map.
+MMTkCompressedOops MMTkHeap::choose_compressed_range() const {
+  ReservedHeapSpace range(_compressed_reservation, MMTkArguments::chunk_bytes, os::vm_page_size());
+  if (!range.is_reserved()) {
+    vm_exit_during_initialization(err_msg("Could not reserve " SIZE_FORMAT
+                                          " MB of address space for a heap of " SIZE_FORMAT " MB",
+                                          _compressed_reservation / M, MaxHeapSize / M));
+  }
+  CompressedOops::initialize(range);
+  munmap(range.base(), range.size());
+  return {range.base(), range.end(), CompressedOops::base(), CompressedOops::shift()};
+}
+
+jint MMTkHeap::initialize() {
+  if (UseCompressedOops) {
+    const MMTkCompressedOops range = choose_compressed_range();
+    _traits = MMTk::calls().create_heap(&range);
+  } else {
+    _traits = MMTk::calls().create_heap(nullptr);
+  }
+  _reserved = MemRegion(static_cast<HeapWord*>(_traits.start), static_cast<HeapWord*>(_traits.end));
+  if (_traits.max_buffer_bytes == 0) {
+    FLAG_SET_ERGO(UseTLAB, false);
+  }
+
+  if (_traits.card_table_base != nullptr) {
+    BarrierSet::set_barrier_set(new MMTkCardBarrierSet(_reserved, _traits.card_table_base));
+  } else {
+    BarrierSet::set_barrier_set(new MMTkObjectBarrierSet());
+  }
+  MMTkRoots::initialize();
+  MMTk::calls().start_workers();
+  MMTkMutators::on_attach(Thread::current());
+  GCInitLogger::print();
+  return JNI_OK;
+}
+
+void MMTkHeap::post_initialize() {
+  CollectedHeap::post_initialize();
+  const MMTkObjectLayout layout = mmtk_object_layout();
+  MMTk::calls().describe_objects(&layout);
+
+  // Only now is the size of a TLAB's reserve known. Any hole in an Immix block can be a TLAB.
+  ThreadLocalAllocBuffer::set_max_size(max_tlab_size());
+  if (!_traits.has_generations && FLAG_IS_DEFAULT(MinTLABSize)) {
+    MinTLABSize = ThreadLocalAllocBuffer::alignment_reserve_in_bytes();
+  }
+}
+
+void MMTkHeap::initialize_serviceability() { _monitoring = new MMTkMonitoring(); }
+
+MMTkSpaceUsage MMTkHeap::total_usage() const {
+  const MMTkHeapUsage usage = MMTk::calls().usage();
+  const size_t used = usage.eden.used + usage.survivor.used + usage.old.used;
+  const size_t capacity = usage.eden.capacity + usage.survivor.capacity + usage.old.capacity;
+  return {MIN2(used, MaxHeapSize), MIN2(capacity, MaxHeapSize), MaxHeapSize};
+}
+
+MMTkSpaceUsage MMTkHeap::allocation_space_usage() const {
+  const MMTkHeapUsage usage = MMTk::calls().usage();
+  return _traits.has_generations ? usage.eden : usage.old;
+}
+
+size_t MMTkHeap::unused() const {
+  const MMTkSpaceUsage total = total_usage();
+  return total.capacity - total.used;
+}
+
+MemoryUsage MMTkHeap::memory_usage() {
+  const MMTkSpaceUsage total = total_usage();
+  return MemoryUsage(InitialHeapSize, total.used, total.capacity, total.max);
+}
+
+// HotSpot keeps the end of a TLAB for a filler and for prefetches. There are no fillers here, and
+// a prefetch cannot fault, so that end need not exist, unless HotSpot writes to the whole TLAB.
+size_t MMTkHeap::unbacked_tlab_words() const {
+  return ZeroTLAB || ZapTLAB ? 0 : ThreadLocalAllocBuffer::alignment_reserve();
+}
+
+// Compiled code puts into a TLAB whatever fits, so none may have room for a large object.
+size_t MMTkHeap::max_tlab_size() const {
+  return _traits.max_buffer_bytes / HeapWordSize + unbacked_tlab_words();
+}
+
+// On failure HotSpot tries `mem_allocate`, which collects.
+HeapWord* MMTkHeap::allocate_new_tlab(size_t min_words, size_t desired_words, size_t* words) {
+  const size_t unbacked = unbacked_tlab_words();
+  const MMTkBuffer buffer =
+      MMTk::calls().allocate_buffer(MMTkMutators::current(), (min_words - unbacked) * HeapWordSize,
+                                    (desired_words - unbacked) * HeapWordSize);
+  *words = buffer.start != nullptr ? buffer.bytes / HeapWordSize + unbacked : 0;
+  return buffer.start;
+}
+
+HeapWord* MMTkHeap::mem_allocate(size_t words, bool* overhead_limit_exceeded) {
+  JavaThread* thread = JavaThread::current();
+  MMTkMutator* mutator = MMTkMutators::of(thread);
+  const bool starting = !is_init_completed();
+  while (true) {
+    // The count changes only at a safepoint, and there is none from here to the request.
+    const uint collections = total_collections();
+    HeapWord* result = MMTk::calls().allocate(mutator, words * HeapWordSize, /*may_grow=*/starting);
+    if (result == nullptr && starting) {
+      vm_exit_during_initialization("The heap is too small to start the JVM; raise -Xms and -Xmx");
+    }
+    if (result != nullptr || !_traits.collects) {
+      return result;
+    }
+    if (GCLocker::is_active_and_needs_gc()) {
+      if (thread->in_critical()) {
+        return nullptr;
+      }
+      GCLocker::stall_until_clear();
+      continue;
+    }
+    VM_MMTkCollectForAllocation operation(mutator, words, collections);
+    VMThread::execute(&operation);
+    if (operation.prologue_succeeded() && !operation.gc_locked()) {
+      *overhead_limit_exceeded = operation.overhead_limit_exceeded();
+      return operation.result();
+    }
+  }
+}
+
+void MMTkHeap::collect(GCCause::Cause cause) {
+  if (!_traits.collects || GCLocker::should_discard(cause, total_collections())) {
+    return;
+  }
+  const bool young = cause == GCCause::_gc_locker || cause == GCCause::_wb_young_gc ||
+                     cause == GCCause::_scavenge_alot;
+  VM_MMTkCollect operation(total_collections(), total_full_collections(), cause, !young);
+  VMThread::execute(&operation);
+}
+
+void MMTkHeap::do_full_collection(bool clear_all_soft_refs) {
+  if (_traits.collects && !GCLocker::check_active_before_gc()) {
+    MMTkPause::collect(/*full=*/true, clear_all_soft_refs);
+  }
+}
+
+void MMTkHeap::count_collection(bool was_full) {
+  increment_total_collections(was_full);
+  if (was_full) {
+    record_whole_heap_examined_timestamp();
+  }
+  update_capacity_and_used_at_gc();
+  resize_all_tlabs();
+}
+
+void MMTkHeap::register_nmethod(nmethod* method) { ScavengableNMethods::register_nmethod(method); }
+
+void MMTkHeap::unregister_nmethod(nmethod* method) {
+  ScavengableNMethods::unregister_nmethod(method);
+}
+
+void MMTkHeap::verify_nmethod(nmethod* method) { ScavengableNMethods::verify_nmethod(method); }
+
+void MMTkHeap::object_iterate(ObjectClosure* closure) {
+  auto visit = [](void* context, oopDesc* object) {
+    static_cast<ObjectClosure*>(context)->do_object(object);
+  };
+  MMTk::calls().walk_heap(visit, closure);
+}
+
+void MMTkHeap::verify(VerifyOption option) {
+  auto check = [](void*, oopDesc* object) {
+    guarantee(LocationPrinter::is_valid_obj(object), PTR_FORMAT " is no object", p2i(object));
+  };
+  MMTk::calls().walk_heap(check, nullptr);
+}
+
+GrowableArray<GCMemoryManager*> MMTkHeap::memory_managers() { return _monitoring->managers(); }
+
+GrowableArray<MemoryPool*> MMTkHeap::memory_pools() { return _monitoring->pools(); }
+
+void MMTkHeap::gc_threads_do(ThreadClosure* closure) const {
+  MMTkWorkerThread::threads_do(closure);
+}
+
+static void print_space(outputStream* st, const char* name, MMTkSpaceUsage space) {
+  st->print_cr(" %-16s total " SIZE_FORMAT "K, used " SIZE_FORMAT "K", name, space.capacity / K,
+               space.used / K);
+}
+
+void MMTkHeap::print_on(outputStream* st) const {
+  if (_reserved.is_empty()) {
+    return;  // A crash report, before the heap exists.
+  }
+  print_space(st, _name, total_usage());
+  if (_traits.has_generations) {
+    const MMTkHeapUsage usage = MMTk::calls().usage();
+    print_space(st, " eden", usage.eden);
+    print_space(st, " survivor", usage.survivor);
+    print_space(st, " old", usage.old);
+  }
+}
+
+bool MMTkHeap::print_location(outputStream* st, void* address) const {
+  if (LocationPrinter::is_valid_obj(address)) {
+    st->print(PTR_FORMAT " is an oop: ", p2i(address));
+    cast_to_oop(address)->print_on(st);
+  } else if (is_in(address)) {
+    st->print_cr(PTR_FORMAT " points into the MMTk heap", p2i(address));
+  }
+  return is_in(address);
+}

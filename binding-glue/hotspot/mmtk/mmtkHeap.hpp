@@ -1,0 +1,85 @@
+// HotSpot's view of a heap that MMTk manages, under any plan.
+
+#ifndef SHARE_GC_MMTK_MMTKHEAP_HPP
+#define SHARE_GC_MMTK_MMTKHEAP_HPP
+
+#include "gc/mmtk/mmtkLibrary.hpp"
+#include "gc/shared/collectedHeap.hpp"
+#include "gc/shared/gc_globals.hpp"
+#include "gc/shared/softRefPolicy.hpp"
+
+class MMTkMonitoring;
+
+class MMTkHeap : public CollectedHeap {
+  const char* const _name;
+  const size_t _compressed_reservation;
+  MMTkHeapTraits _traits;
+  SoftRefPolicy _soft_ref_policy;
+  MMTkMonitoring* _monitoring;
+
+  MMTkCompressedOops choose_compressed_range() const;
+  MMTkSpaceUsage total_usage() const;
+  MMTkSpaceUsage allocation_space_usage() const;
+  size_t unbacked_tlab_words() const;
+
+  void initialize_serviceability() override;
+  HeapWord* allocate_new_tlab(size_t min_words, size_t desired_words, size_t* words) override;
+  HeapWord* mem_allocate(size_t words, bool* overhead_limit_exceeded) override;
+
+ public:
+  // `compressed_reservation` is the bytes of address space to take, if oops are compressed.
+  MMTkHeap(const char* name, size_t compressed_reservation);
+
+  static MMTkHeap* heap() { return named_heap<MMTkHeap>(ThirdParty); }
+  const MMTkHeapTraits& traits() const { return _traits; }
+  MMTkMonitoring* monitoring() const { return _monitoring; }
+
+  Name kind() const override { return ThirdParty; }
+  const char* name() const override { return _name; }
+  jint initialize() override;
+  void post_initialize() override;
+
+  size_t capacity() const override { return total_usage().capacity; }
+  size_t used() const override { return total_usage().used; }
+  size_t unused() const override;
+  size_t max_capacity() const override { return MaxHeapSize; }
+  MemoryUsage memory_usage() override;
+  bool is_maximal_no_gc() const override { return true; }
+  bool is_in(const void* p) const override { return _reserved.contains(p); }
+
+  size_t tlab_capacity(Thread*) const override { return allocation_space_usage().capacity; }
+  size_t tlab_used(Thread*) const override { return allocation_space_usage().used; }
+  size_t max_tlab_size() const override;
+  size_t unsafe_max_tlab_alloc(Thread*) const override { return SIZE_MAX; }
+  // Nothing walks this heap by address, so a gap needs no filler.
+  void fill_with_dummy_object(HeapWord* start, HeapWord* end, bool zap) override {}
+
+  void collect(GCCause::Cause cause) override;
+  void do_full_collection(bool clear_all_soft_refs) override;
+  void count_collection(bool was_full);
+  SoftRefPolicy* soft_ref_policy() override { return &_soft_ref_policy; }
+  // The metaspace has reached its limit, and a collection would unload nothing.
+  MetaWord* satisfy_failed_metadata_allocation(ClassLoaderData*, size_t,
+                                               Metaspace::MetadataType) override {
+    return nullptr;
+  }
+
+  void register_nmethod(nmethod* method) override;
+  void unregister_nmethod(nmethod* method) override;
+  void verify_nmethod(nmethod* method) override;
+  void flush_nmethod(nmethod* method) override {}
+
+  // Visits the objects that the roots reach.
+  void object_iterate(ObjectClosure* closure) override;
+  void prepare_for_verify() override {}
+  void verify(VerifyOption option) override;
+
+  GrowableArray<GCMemoryManager*> memory_managers() override;
+  GrowableArray<MemoryPool*> memory_pools() override;
+  void gc_threads_do(ThreadClosure* closure) const override;
+  void print_on(outputStream* st) const override;
+  bool print_location(outputStream* st, void* address) const override;
+  void print_tracing_info() const override {}
+};
+
+#endif  // SHARE_GC_MMTK_MMTKHEAP_HPP

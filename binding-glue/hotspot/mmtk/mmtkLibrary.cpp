@@ -1,0 +1,55 @@
+#include "precompiled.hpp"
+#include "gc/mmtk/mmtkLibrary.hpp"
+#include "gc/mmtk/mmtkPause.hpp"
+#include "gc/mmtk/mmtkRoots.hpp"
+#include "gc/mmtk/mmtkWorkerThread.hpp"
+#include "gc/shared/collectedHeap.hpp"
+#include "gc/shared/locationPrinter.hpp"
+#include "memory/universe.hpp"
+#include "runtime/interfaceSupport.inline.hpp"
+#include "runtime/java.hpp"
+#include "runtime/os.hpp"
+
+#include <dlfcn.h>
+
+MMTkCalls MMTk::_calls;
+
+static void run_in_vm(void (*action)(Thread*)) {
+  Thread* thread = Thread::current_or_null();
+  guarantee(thread != nullptr && thread->is_Java_thread(), "MMTk's harness needs a Java thread");
+  ThreadInVMfromNative in_vm(thread->as_Java_thread());
+  action(thread);
+}
+
+static void collect_in_full() { Universe::heap()->collect(GCCause::_java_lang_system_gc); }
+
+static void crash(const char* cause) { fatal("MMTk: %s", cause); }
+
+static const MMTkUpcalls upcalls = {
+    MMTkWorkerThread::spawn,
+    MMTkRoots::scan_thread,
+    MMTkRoots::scan,
+    MMTkRoots::before_second_scan,
+    MMTkRoots::update_weak_handles,
+    MMTkPause::keeps_soft_referent,
+    LocationPrinter::is_valid_obj,
+    run_in_vm,
+    collect_in_full,
+    crash,
+};
+
+void MMTk::load() {
+  char jvm[JVM_MAXPATHLEN];
+  os::jvm_path(jvm, sizeof(jvm));
+  stringStream path;
+  path.write(jvm, strrchr(jvm, '/') - jvm);
+  path.print("/libnumagc_openjdk.so");
+
+  // Global, because benchmark harnesses look up `harness_begin` in the process.
+  void* library = dlopen(path.base(), RTLD_NOW | RTLD_GLOBAL);
+  void* connect = library != nullptr ? dlsym(library, "numagc_openjdk_connect") : nullptr;
+  if (connect == nullptr) {
+    vm_exit_during_initialization("Cannot load MMTk", dlerror());
+  }
+  _calls = *reinterpret_cast<const MMTkCalls* (*)(const MMTkUpcalls*)>(connect)(&upcalls);
+}

@@ -1,0 +1,142 @@
+// The boundary between HotSpot and libnumagc_openjdk.so: one table of functions each way.
+//
+// `binding-glue/openjdk/src/abi.rs` mirrors every type here, field for field, and documents them.
+
+#ifndef SHARE_GC_MMTK_MMTKLIBRARY_HPP
+#define SHARE_GC_MMTK_MMTKLIBRARY_HPP
+
+#include "memory/allStatic.hpp"
+#include "oops/oopsHierarchy.hpp"
+#include "utilities/globalDefinitions.hpp"
+
+class Thread;
+struct MMTkMutator;
+
+struct MMTkFlags {
+  const char* options;
+  size_t initial_bytes;
+  size_t max_bytes;
+  size_t workers;
+  bool huge_pages;
+};
+
+struct MMTkSettings {
+  const char* plan;
+  size_t initial_bytes;
+  size_t max_bytes;
+  size_t workers;
+  size_t least_address_space;
+  size_t preferred_address_space;
+};
+
+struct MMTkCompressedOops {
+  void* start;
+  void* end;
+  void* base;
+  int shift;
+};
+
+struct MMTkHeapTraits {
+  void* start;
+  void* end;
+  void* card_table_base;
+  void* log_bits_base;
+  size_t max_buffer_bytes;
+  bool collects;
+  bool has_generations;
+};
+
+struct MMTkObjectLayout {
+  void* klass_base;
+  int klass_shift;
+  bool compressed_klass;
+  size_t array_length;
+  size_t klass_layout_helper;
+  size_t klass_id;
+  size_t klass_vtable_length;
+  size_t klass_vtable;
+  size_t klass_itable_length;
+  size_t klass_oop_map_count;
+  size_t klass_reference_type;
+  size_t mirror_size;
+  size_t mirror_static_count;
+  size_t mirror_statics;
+  size_t referent;
+  size_t next;
+  size_t discovered;
+};
+
+struct MMTkBuffer {
+  HeapWord* start;
+  size_t bytes;
+};
+
+struct MMTkSpaceUsage {
+  size_t used;
+  size_t capacity;
+  size_t max;
+};
+
+struct MMTkHeapUsage {
+  MMTkSpaceUsage eden;
+  MMTkSpaceUsage survivor;
+  MMTkSpaceUsage old;
+};
+
+enum class MMTkRootGroup : int { ClassLoaders, CompiledCode, StrongHandles, WeakHandles };
+
+// Takes slots: the address of a narrowOop, or that of an oop with `wide` set.
+struct MMTkSlotSink {
+  static const uintptr_t wide = uintptr_t(1) << 63;
+  void (*take)(void* context, const uintptr_t* slots, size_t count);
+  void* context;
+};
+
+// Says where an object is now, or null if it is dead.
+struct MMTkForwarder {
+  oopDesc* (*forward)(void* context, oopDesc* object);
+  void* context;
+};
+
+struct MMTkUpcalls {
+  void (*spawn_worker)(void (*run)(void* worker), void* worker, size_t ordinal);
+  void (*scan_thread)(Thread* thread, MMTkSlotSink sink);
+  void (*scan_roots)(MMTkRootGroup group, bool young_only, MMTkSlotSink sink);
+  void (*before_second_root_scan)();
+  void (*update_weak_handles)(MMTkForwarder forwarder);
+  bool (*keeps_soft_referent)(oopDesc* reference);
+  bool (*is_valid_object)(void* object);
+  void (*run_in_vm)(void (*action)(Thread* thread));
+  void (*collect_in_full)();
+  void (*crash)(const char* cause);
+};
+
+struct MMTkCalls {
+  MMTkSettings (*configure)(const MMTkFlags* flags);
+  MMTkHeapTraits (*create_heap)(const MMTkCompressedOops* compressed_or_null);
+  void (*start_workers)();
+  void (*describe_objects)(const MMTkObjectLayout* layout);
+  MMTkMutator* (*bind_mutator)(Thread* thread);
+  void (*destroy_mutator)(Thread* thread);
+  MMTkBuffer (*allocate_buffer)(MMTkMutator* mutator, size_t min_bytes, size_t desired_bytes);
+  HeapWord* (*allocate)(MMTkMutator* mutator, size_t bytes, bool may_grow);
+  void (*object_written)(MMTkMutator* mutator, oopDesc* object);
+  void (*slots_written)(MMTkMutator* mutator, void* first, size_t count);
+  bool (*collect)(bool full);
+  oopDesc* (*enqueue_references)(MMTkMutator* mutator, oopDesc* pending);
+  bool (*overhead_limit_exceeded)();
+  bool (*may_be_young)(oopDesc* object);
+  MMTkHeapUsage (*usage)();
+  void (*walk_heap)(void (*visit)(void* context, oopDesc* object), void* context);
+};
+
+class MMTk : AllStatic {
+  static MMTkCalls _calls;
+
+ public:
+  // Loads the library from beside libjvm.so, or ends the process.
+  static void load();
+  static const MMTkCalls& calls() { return _calls; }
+};
+
+#endif  // SHARE_GC_MMTK_MMTKLIBRARY_HPP

@@ -1,0 +1,50 @@
+// What tools see of the heap: the MXBeans, jstat's counters, and the lines of -Xlog:gc.
+//
+// Under a plan without eden and survivor spaces, the whole heap counts as the old generation.
+
+#ifndef SHARE_GC_MMTK_MMTKMONITORING_HPP
+#define SHARE_GC_MMTK_MMTKMONITORING_HPP
+
+#include "memory/allocation.hpp"
+#include "services/memoryManager.hpp"
+#include "utilities/growableArray.hpp"
+
+class CollectorCounters;
+class MMTkGenerationCounters;
+class HSpaceCounters;
+
+class MMTkMonitoring : public CHeapObj<mtGC> {
+  struct Collector {
+    GCMemoryManager bean;
+    CollectorCounters* counters;
+    Collector(const char* name, int ordinal);
+  };
+
+  Collector _young;
+  Collector _full;
+  GrowableArrayCHeap<MemoryPool*, mtGC> _pools;
+  MMTkGenerationCounters* _young_generation;
+  MMTkGenerationCounters* _old_generation;
+  HSpaceCounters* _eden;
+  HSpaceCounters* _survivor;
+  HSpaceCounters* _old;
+
+  // Of the collection under way.
+  jlong _start_ticks;
+  size_t _used_before;
+
+  void create_pools();
+  void create_counters();
+  void update_counters();
+
+ public:
+  MMTkMonitoring();
+
+  GrowableArray<GCMemoryManager*> managers();
+  GrowableArray<MemoryPool*> pools();
+
+  void begin_collection();
+  void end_collection(bool was_full);
+};
+
+#endif  // SHARE_GC_MMTK_MMTKMONITORING_HPP

@@ -1,0 +1,52 @@
+#include "precompiled.hpp"
+#include "gc/mmtk/mmtkObjectBarrierSet.hpp"
+#include "gc/mmtk/mmtkLogBits.hpp"
+#include "gc/mmtk/mmtkMutators.hpp"
+#include "gc/mmtk/mmtkObjectBarrierAssembler.hpp"
+#include "gc/mmtk/mmtkObjectBarrierC1.hpp"
+#include "gc/mmtk/mmtkObjectBarrierC2.hpp"
+
+static bool has_barrier() { return MMTkLogBits::base() != nullptr; }
+
+template <typename Barrier, typename Plain>
+static Plain* barrier_or_plain() {
+  return has_barrier() ? new Barrier() : new Plain();
+}
+
+MMTkObjectBarrierSet::MMTkObjectBarrierSet()
+    : BarrierSet(barrier_or_plain<MMTkObjectBarrierAssembler, BarrierSetAssembler>(),
+                 barrier_or_plain<MMTkObjectBarrierC1, BarrierSetC1>(),
+                 barrier_or_plain<MMTkObjectBarrierC2, BarrierSetC2>(),
+                 /*barrier_set_nmethod=*/nullptr, FakeRtti(BarrierSet::MMTkObjectBarrierSet)) {}
+
+void MMTkObjectBarrierSet::object_written(oop holder) {
+  if (has_barrier() && MMTkLogBits::is_set(holder)) {
+    MMTk::calls().object_written(MMTkMutators::current(), holder);
+  }
+}
+
+void MMTkObjectBarrierSet::slots_written(void* first, size_t count) {
+  if (has_barrier() && count > 0) {
+    MMTk::calls().slots_written(MMTkMutators::current(), first, count);
+  }
+}
+
+// C2 initialises a new object without barriers, but a collection on the way out of the slow path
+// may have made the object old.
+void MMTkObjectBarrierSet::on_slowpath_allocation_exit(JavaThread* thread, oop new_obj) {
+  object_written(new_obj);
+}
+
+void MMTkObjectBarrierSet::on_thread_create(Thread* thread) { MMTkMutators::on_create(thread); }
+
+void MMTkObjectBarrierSet::on_thread_destroy(Thread* thread) {
+  assert(MMTkMutators::of(thread) == nullptr, "detached before");
+}
+
+void MMTkObjectBarrierSet::on_thread_attach(Thread* thread) { MMTkMutators::on_attach(thread); }
+
+void MMTkObjectBarrierSet::on_thread_detach(Thread* thread) { MMTkMutators::on_detach(thread); }
+
+void MMTkObjectBarrierSet::print_on(outputStream* st) const {
+  st->print_cr("MMTk log bits: " PTR_FORMAT, p2i(MMTkLogBits::base()));
+}

@@ -1,0 +1,69 @@
+#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPause.hpp"
+#include "classfile/javaClasses.hpp"
+#include "gc/mmtk/mmtkHeap.hpp"
+#include "gc/mmtk/mmtkMonitoring.hpp"
+#include "gc/mmtk/mmtkMutators.hpp"
+#include "gc/mmtk/mmtkRoots.hpp"
+#include "gc/shared/gcId.hpp"
+#include "gc/shared/gc_globals.hpp"
+#include "gc/shared/isGCActiveMark.hpp"
+#include "gc/shared/referencePolicy.hpp"
+#include "memory/resourceArea.hpp"
+
+ReferencePolicy* MMTkPause::_soft_policy = nullptr;
+jlong MMTkPause::_soft_clock = 0;
+
+bool MMTkPause::keeps_soft_referent(oopDesc* reference) {
+  return !_soft_policy->should_clear_reference(reference, _soft_clock);
+}
+
+bool MMTkPause::trace(bool full, bool clear_soft_references) {
+  AlwaysClearPolicy always;
+  LRUMaxHeapPolicy least_recently_used;
+  _soft_policy = &least_recently_used;
+  if (clear_soft_references) {
+    _soft_policy = &always;
+  }
+  _soft_clock = java_lang_ref_SoftReference::clock();
+
+  IsGCActiveMark active;
+  MMTkRoots::before_collection();
+  const bool was_full = MMTk::calls().collect(full);
+  MMTkRoots::after_collection();
+
+  _soft_policy = nullptr;
+  java_lang_ref_SoftReference::set_clock(os::javaTimeNanos() / NANOSECS_PER_MILLISEC);
+  Universe::swap_reference_pending_list(MMTk::calls().enqueue_references(
+      MMTkMutators::current(), Universe::reference_pending_list()));
+  return was_full;
+}
+
+static void verify_if(bool wanted, const char* when) {
+  if (wanted && Universe::heap()->total_collections() >= VerifyGCStartAt) {
+    Universe::verify(when);
+  }
+}
+
+// A collection that MMTk asked for itself is already planned, perhaps as young. Then the full one
+// is the next.
+bool MMTkPause::collect(bool full, bool clear_soft_references) {
+  MMTkHeap* heap = MMTkHeap::heap();
+  bool was_full;
+  do {
+    ResourceMark resources;
+    GCIdMark id;
+    verify_if(VerifyBeforeGC, "Before GC");
+    heap->print_heap_before_gc();
+    heap->monitoring()->begin_collection();
+
+    heap->ensure_parsability(/*retire_tlabs=*/true);
+    was_full = trace(full, clear_soft_references);
+    heap->count_collection(was_full);
+
+    heap->monitoring()->end_collection(was_full);
+    heap->print_heap_after_gc();
+    verify_if(VerifyAfterGC, "After GC");
+  } while (full && !was_full);
+  return was_full;
+}

@@ -1,0 +1,26 @@
+// One MMTk collection as HotSpot sees it: what comes before and after MMTk's own work.
+
+#ifndef SHARE_GC_MMTK_MMTKPAUSE_HPP
+#define SHARE_GC_MMTK_MMTKPAUSE_HPP
+
+#include "memory/allStatic.hpp"
+#include "oops/oopsHierarchy.hpp"
+
+class ReferencePolicy;
+
+class MMTkPause : AllStatic {
+  static ReferencePolicy* _soft_policy;
+  static jlong _soft_clock;
+
+  static bool trace(bool full, bool clear_soft_references);
+
+ public:
+  // On the VM thread at a safepoint, with the Heap_lock held and no JNI critical section open.
+  // Returns whether the collection was full, which it may be unasked.
+  static bool collect(bool full, bool clear_soft_references);
+
+  // On MMTk's workers.
+  static bool keeps_soft_referent(oopDesc* reference);
+};
+
+#endif  // SHARE_GC_MMTK_MMTKPAUSE_HPP

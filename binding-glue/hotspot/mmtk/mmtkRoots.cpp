@@ -1,0 +1,180 @@
+#include "precompiled.hpp"
+#include "gc/mmtk/mmtkRoots.hpp"
+#include "classfile/classLoaderData.inline.hpp"
+#include "classfile/classLoaderDataGraph.hpp"
+#include "code/codeCache.hpp"
+#include "code/nmethod.hpp"
+#include "compiler/oopMap.hpp"
+#include "gc/shared/oopStorage.inline.hpp"
+#include "gc/shared/oopStorageSet.inline.hpp"
+#include "gc/shared/scavengableNMethods.hpp"
+#include "gc/shared/weakProcessor.inline.hpp"
+#include "memory/resourceArea.hpp"
+#include "oops/compressedOops.inline.hpp"
+#include "runtime/thread.hpp"
+#include "utilities/growableArray.hpp"
+
+namespace {
+
+// Hands non-null slots to the sink in batches.
+class SlotReporter final : public OopClosure {
+  static const size_t capacity = 512;
+  const MMTkSlotSink _sink;
+  size_t _count;
+  uintptr_t _slots[capacity];
+
+  void flush() {
+    _sink.take(_sink.context, _slots, _count);
+    _count = 0;
+  }
+
+  template <typename T>
+  void report(T* slot, uintptr_t tag) {
+    if (!CompressedOops::is_null(*slot)) {
+      _slots[_count++] = reinterpret_cast<uintptr_t>(slot) | tag;
+      if (_count == capacity) {
+        flush();
+      }
+    }
+  }
+
+ public:
+  explicit SlotReporter(MMTkSlotSink sink) : _sink(sink), _count(0) {}
+  ~SlotReporter() { flush(); }
+
+  void do_oop(oop* slot) override { report(slot, MMTkSlotSink::wide); }
+  void do_oop(narrowOop* slot) override { report(slot, 0); }
+};
+
+class MayBeYoung : public BoolObjectClosure {
+ public:
+  bool do_object_b(oop object) override { return MMTk::calls().may_be_young(object); }
+} may_be_young;
+
+// A loader stays marked as modified for as long as it may hold a young object.
+class ModifiedLoaders : public CLDClosure, public OopClosure {
+  SlotReporter& _reporter;
+  bool _holds_young;
+
+ public:
+  explicit ModifiedLoaders(SlotReporter& reporter) : _reporter(reporter), _holds_young(false) {}
+
+  void do_cld(ClassLoaderData* loader) override {
+    if (loader->has_modified_oops()) {
+      _holds_young = false;
+      loader->oops_do(this, ClassLoaderData::_claim_none, /*clear_modified_oops=*/true);
+      if (_holds_young) {
+        loader->record_modified_oops();
+      }
+    }
+  }
+
+  void do_oop(oop* slot) override {
+    _holds_young = _holds_young || (*slot != nullptr && may_be_young.do_object_b(*slot));
+    _reporter.do_oop(slot);
+  }
+
+  void do_oop(narrowOop* slot) override { ShouldNotReachHere(); }
+};
+
+// The methods of the last scan. Their code has copies of their oops, to mend once those are final.
+GrowableArrayCHeap<nmethod*, mtGC>* scanned_methods = nullptr;
+
+class CompiledMethods : public CodeBlobToOopClosure {
+ public:
+  explicit CompiledMethods(OopClosure* closure) : CodeBlobToOopClosure(closure, !FixRelocations) {
+    scanned_methods->clear();
+  }
+
+  void do_code_blob(CodeBlob* blob) override {
+    if (blob->is_nmethod()) {
+      do_nmethod(blob->as_nmethod());
+      scanned_methods->append(blob->as_nmethod());
+    }
+  }
+};
+
+// The weak processor asks whether a slot's object is alive, and if so has the slot updated.
+class WeakHandleUpdater {
+  const MMTkForwarder _forwarder;
+  oop _forwarded;
+
+ public:
+  explicit WeakHandleUpdater(MMTkForwarder forwarder) : _forwarder(forwarder), _forwarded() {}
+
+  bool do_object_b(oop object) {
+    _forwarded = _forwarder.forward(_forwarder.context, object);
+    return _forwarded != nullptr;
+  }
+
+  void do_oop(oop* slot) { *slot = _forwarded; }
+};
+
+void scan_class_loaders(bool young_only, SlotReporter& reporter) {
+  if (young_only) {
+    ModifiedLoaders modified(reporter);
+    ClassLoaderDataGraph::cld_do(&modified);
+  } else {
+    CLDToOopClosure all(&reporter, ClassLoaderData::_claim_none);
+    ClassLoaderDataGraph::cld_do(&all);
+  }
+}
+
+void scan_compiled_code(bool young_only, SlotReporter& reporter) {
+  CompiledMethods methods(&reporter);
+  if (young_only) {
+    ScavengableNMethods::nmethods_do(&methods);
+  } else {
+    CodeCache::blobs_do(&methods);
+  }
+}
+
+}  // namespace
+
+void MMTkRoots::initialize() {
+  scanned_methods = new GrowableArrayCHeap<nmethod*, mtGC>(0);
+  ScavengableNMethods::initialize(&may_be_young);
+}
+
+void MMTkRoots::before_collection() { DerivedPointerTable::clear(); }
+
+// The table has taken over the slots of derived pointers, and must not see them again.
+void MMTkRoots::before_second_scan() { DerivedPointerTable::set_active(false); }
+
+void MMTkRoots::after_collection() {
+  DerivedPointerTable::update_pointers();
+  for (nmethod* method : *scanned_methods) {
+    method->fix_oop_relocations();
+  }
+  scanned_methods->clear();
+  ScavengableNMethods::prune_nmethods();
+}
+
+// The methods on the stack are roots with all other compiled code.
+void MMTkRoots::scan_thread(Thread* thread, MMTkSlotSink sink) {
+  ResourceMark resources;
+  SlotReporter reporter(sink);
+  thread->oops_do(&reporter, nullptr);
+}
+
+void MMTkRoots::scan(MMTkRootGroup group, bool young_only, MMTkSlotSink sink) {
+  ResourceMark resources;
+  SlotReporter reporter(sink);
+  switch (group) {
+    case MMTkRootGroup::ClassLoaders:
+      return scan_class_loaders(young_only, reporter);
+    case MMTkRootGroup::CompiledCode:
+      return scan_compiled_code(young_only, reporter);
+    case MMTkRootGroup::StrongHandles:
+      return OopStorageSet::strong_oops_do(&reporter);
+    case MMTkRootGroup::WeakHandles:
+      return WeakProcessor::oops_do(&reporter);
+  }
+}
+
+void MMTkRoots::update_weak_handles(MMTkForwarder forwarder) {
+  WeakHandleUpdater updater(forwarder);
+  WeakProcessor::Task task(1);
+  task.work(0, &updater, &updater);
+  task.report_num_dead();
+}

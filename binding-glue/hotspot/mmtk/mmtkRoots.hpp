@@ -1,0 +1,25 @@
+// HotSpot's roots, reported to MMTk as slots. No slot is reported twice in one scan, because a
+// compacting plan would forward it twice.
+
+#ifndef SHARE_GC_MMTK_MMTKROOTS_HPP
+#define SHARE_GC_MMTK_MMTKROOTS_HPP
+
+#include "gc/mmtk/mmtkLibrary.hpp"
+
+class MMTkRoots : AllStatic {
+ public:
+  static void initialize();
+
+  // On the VM thread.
+  static void before_collection();
+  static void after_collection();
+
+  // On MMTk's workers, in parallel, or on the VM thread for a heap walk. With `young_only`, slots
+  // that cannot hold a young object may be left out.
+  static void scan_thread(Thread* thread, MMTkSlotSink sink);
+  static void scan(MMTkRootGroup group, bool young_only, MMTkSlotSink sink);
+  static void before_second_scan();
+  static void update_weak_handles(MMTkForwarder forwarder);
+};
+
+#endif  // SHARE_GC_MMTK_MMTKROOTS_HPP

@@ -1,0 +1,28 @@
+// A thread of MMTk's. It is one of HotSpot's too, because it walks Java stacks.
+
+#ifndef SHARE_GC_MMTK_MMTKWORKERTHREAD_HPP
+#define SHARE_GC_MMTK_MMTKWORKERTHREAD_HPP
+
+#include "runtime/nonJavaThread.hpp"
+
+class MMTkWorkerThread : public NamedThread {
+  static MMTkWorkerThread* _last;
+
+  MMTkWorkerThread* const _previous;
+  void (*const _run)(void* worker);
+  void* const _worker;
+
+  MMTkWorkerThread(void (*run)(void*), void* worker)
+      : _previous(_last), _run(run), _worker(worker) {}
+
+  void run() override { _run(_worker); }
+
+ public:
+  // Only at start-up.
+  static void spawn(void (*run)(void*), void* worker, size_t ordinal);
+  static void threads_do(ThreadClosure* closure);
+
+  bool is_GC_task_thread() const override { return true; }
+};
+
+#endif  // SHARE_GC_MMTK_MMTKWORKERTHREAD_HPP

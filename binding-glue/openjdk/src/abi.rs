@@ -1,0 +1,214 @@
+//! The types that cross to HotSpot. `mmtkLibrary.hpp` mirrors them, field for field.
+
+use crate::slot::JavaSlot;
+use crate::OpenJdk;
+use mmtk::util::{Address, ObjectReference, VMThread};
+use std::ffi::{c_char, c_int, c_void};
+use std::marker::PhantomData;
+use std::sync::OnceLock;
+
+pub type Mutator = mmtk::Mutator<OpenJdk>;
+
+/// The JVM's flags that bear on MMTk's options.
+#[repr(C)]
+pub struct Flags {
+    /// `-XX:ThirdPartyHeapOptions`.
+    pub options: *const c_char,
+    pub initial_bytes: usize,
+    pub max_bytes: usize,
+    /// Zero if not given.
+    pub workers: usize,
+    pub huge_pages: bool,
+}
+
+/// What is in force once MMTk's own options are applied.
+#[repr(C)]
+pub struct Settings {
+    pub plan: *const c_char,
+    pub initial_bytes: usize,
+    pub max_bytes: usize,
+    pub workers: usize,
+    pub least_address_space: usize,
+    pub preferred_address_space: usize,
+}
+
+/// An unmapped range for the heap, and how a reference into it is compressed.
+#[repr(C)]
+pub struct CompressedOops {
+    pub start: Address,
+    pub end: Address,
+    pub base: Address,
+    pub shift: c_int,
+}
+
+/// What HotSpot must know of the plan.
+#[repr(C)]
+pub struct HeapTraits {
+    pub start: Address,
+    pub end: Address,
+    /// Zero unless the barrier marks cards.
+    pub card_table_base: Address,
+    /// Zero unless the barrier logs objects.
+    pub log_bits_base: Address,
+    /// Zero if the plan cannot give out allocation buffers.
+    pub max_buffer_bytes: usize,
+    pub collects: bool,
+    /// Whether there are eden and survivor spaces to report.
+    pub has_generations: bool,
+}
+
+/// The encoding of class pointers, and offsets in bytes.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ObjectLayout {
+    pub klass_base: Address,
+    pub klass_shift: c_int,
+    pub compressed_klass: bool,
+    pub array_length: usize,
+    pub klass_layout_helper: usize,
+    pub klass_id: usize,
+    pub klass_vtable_length: usize,
+    pub klass_vtable: usize,
+    pub klass_itable_length: usize,
+    pub klass_oop_map_count: usize,
+    pub klass_reference_type: usize,
+    pub mirror_size: usize,
+    pub mirror_static_count: usize,
+    pub mirror_statics: usize,
+    pub referent: usize,
+    pub next: usize,
+    pub discovered: usize,
+}
+
+/// An allocation buffer, or all zero.
+#[repr(C)]
+pub struct Buffer {
+    pub start: Address,
+    pub bytes: usize,
+}
+
+/// Bytes, with `used <= capacity <= max`.
+#[repr(C)]
+#[derive(Default)]
+pub struct SpaceUsage {
+    pub used: usize,
+    pub capacity: usize,
+    pub max: usize,
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct HeapUsage {
+    pub eden: SpaceUsage,
+    pub survivor: SpaceUsage,
+    pub old: SpaceUsage,
+}
+
+/// The roots outside threads.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub enum RootGroup {
+    ClassLoaders,
+    CompiledCode,
+    StrongHandles,
+    WeakHandles,
+}
+
+impl RootGroup {
+    pub const STRONG: [Self; 3] = [Self::ClassLoaders, Self::CompiledCode, Self::StrongHandles];
+}
+
+/// A closure that takes batches of non-null slots.
+#[repr(C)]
+pub struct SlotSink<'a> {
+    take: unsafe extern "C" fn(*mut c_void, *const JavaSlot, usize),
+    context: *mut c_void,
+    borrow: PhantomData<&'a mut ()>,
+}
+
+impl<'a> SlotSink<'a> {
+    pub fn new<F: FnMut(&[JavaSlot])>(closure: &'a mut F) -> Self {
+        unsafe extern "C" fn take<F: FnMut(&[JavaSlot])>(
+            closure: *mut c_void,
+            slots: *const JavaSlot,
+            count: usize,
+        ) {
+            (*closure.cast::<F>())(std::slice::from_raw_parts(slots, count))
+        }
+        Self {
+            take: take::<F>,
+            context: std::ptr::from_mut(closure).cast(),
+            borrow: PhantomData,
+        }
+    }
+}
+
+/// A closure that says where an object is now, or `None` if it is dead.
+#[repr(C)]
+pub struct Forwarder<'a> {
+    forward: unsafe extern "C" fn(*mut c_void, ObjectReference) -> Option<ObjectReference>,
+    context: *mut c_void,
+    borrow: PhantomData<&'a mut ()>,
+}
+
+impl<'a> Forwarder<'a> {
+    pub fn new<F: FnMut(ObjectReference) -> Option<ObjectReference>>(closure: &'a mut F) -> Self {
+        unsafe extern "C" fn forward<F: FnMut(ObjectReference) -> Option<ObjectReference>>(
+            closure: *mut c_void,
+            object: ObjectReference,
+        ) -> Option<ObjectReference> {
+            (*closure.cast::<F>())(object)
+        }
+        Self {
+            forward: forward::<F>,
+            context: std::ptr::from_mut(closure).cast(),
+            borrow: PhantomData,
+        }
+    }
+}
+
+/// What HotSpot does for us. Roots and weak handles are asked for only while the world is stopped.
+#[repr(C)]
+pub struct Upcalls {
+    pub spawn_worker:
+        extern "C" fn(run: unsafe extern "C" fn(*mut c_void), worker: *mut c_void, ordinal: usize),
+    pub scan_thread: extern "C" fn(VMThread, SlotSink),
+    pub scan_roots: extern "C" fn(RootGroup, young_only: bool, SlotSink),
+    pub before_second_root_scan: extern "C" fn(),
+    pub update_weak_handles: extern "C" fn(Forwarder),
+    pub keeps_soft_referent: extern "C" fn(ObjectReference) -> bool,
+    pub is_valid_object: extern "C" fn(ObjectReference) -> bool,
+    /// From native code on a Java thread: runs `action` where no collection can be under way.
+    pub run_in_vm: extern "C" fn(action: extern "C" fn(VMThread)),
+    pub collect_in_full: extern "C" fn(),
+    /// Writes HotSpot's crash report and ends the process.
+    pub crash: unsafe extern "C" fn(cause: *const c_char),
+}
+
+/// What we do for HotSpot. The first four are called once each, in this order.
+#[repr(C)]
+pub struct Calls {
+    pub configure: unsafe extern "C" fn(&Flags) -> Settings,
+    pub create_heap: unsafe extern "C" fn(Option<&CompressedOops>) -> HeapTraits,
+    pub start_workers: extern "C" fn(),
+    pub describe_objects: unsafe extern "C" fn(&ObjectLayout),
+    pub bind_mutator: extern "C" fn(VMThread) -> *mut Mutator,
+    pub destroy_mutator: extern "C" fn(VMThread),
+    pub allocate_buffer: extern "C" fn(&mut Mutator, usize, usize) -> Buffer,
+    pub allocate: extern "C" fn(&mut Mutator, usize, bool) -> Address,
+    pub object_written: extern "C" fn(&mut Mutator, ObjectReference),
+    pub slots_written: extern "C" fn(&'static mut Mutator, Address, usize),
+    pub collect: extern "C" fn(bool) -> bool,
+    pub enqueue_references:
+        extern "C" fn(&mut Mutator, Option<ObjectReference>) -> Option<ObjectReference>,
+    pub overhead_limit_exceeded: extern "C" fn() -> bool,
+    pub may_be_young: extern "C" fn(ObjectReference) -> bool,
+    pub usage: extern "C" fn() -> HeapUsage,
+    pub walk_heap: extern "C" fn(extern "C" fn(*mut c_void, ObjectReference), *mut c_void),
+}
+
+pub static UPCALLS: OnceLock<&Upcalls> = OnceLock::new();
+
+pub fn hotspot() -> &'static Upcalls {
+    UPCALLS.get().expect("HotSpot connects first")
+}

@@ -1,0 +1,57 @@
+//! The threads that have a mutator. HotSpot adds and removes none during a safepoint.
+
+use crate::abi::Mutator;
+use crate::heap::heap;
+use crate::{workers, OpenJdk};
+use mmtk::memory_manager;
+use mmtk::util::{Address, VMMutatorThread, VMThread};
+use mmtk::vm::ActivePlan;
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+/// From HotSpot's `Thread` to its boxed mutator.
+static MUTATORS: Mutex<BTreeMap<Address, Address>> = Mutex::new(BTreeMap::new());
+
+pub extern "C" fn bind(thread: VMThread) -> *mut Mutator {
+    let mutator = Box::into_raw(memory_manager::bind_mutator(
+        heap().mmtk,
+        VMMutatorThread(thread),
+    ));
+    MUTATORS
+        .lock()
+        .unwrap()
+        .insert(thread.0.to_address(), Address::from_mut_ptr(mutator));
+    mutator
+}
+
+pub extern "C" fn destroy(thread: VMThread) {
+    let mutator = MUTATORS.lock().unwrap().remove(&thread.0.to_address());
+    // SAFETY: `bind` made the box, and its thread is done with it.
+    let mut mutator =
+        unsafe { Box::from_raw(mutator.expect("bound before").to_mut_ptr::<Mutator>()) };
+    memory_manager::destroy_mutator(&mut mutator);
+}
+
+fn lend(mutator: Address) -> &'static mut Mutator {
+    // SAFETY: MMTk asks for a mutator only on its own thread or while that thread is stopped.
+    unsafe { mutator.as_mut_ref() }
+}
+
+impl ActivePlan<OpenJdk> for OpenJdk {
+    fn is_mutator(thread: VMThread) -> bool {
+        !workers::is_worker(thread)
+    }
+
+    fn mutator(thread: VMMutatorThread) -> &'static mut Mutator {
+        lend(MUTATORS.lock().unwrap()[&thread.0 .0.to_address()])
+    }
+
+    fn mutators<'a>() -> Box<dyn Iterator<Item = &'a mut Mutator> + 'a> {
+        let mutators: Vec<Address> = MUTATORS.lock().unwrap().values().copied().collect();
+        Box::new(mutators.into_iter().map(|mutator| &mut *lend(mutator)))
+    }
+
+    fn number_of_mutators() -> usize {
+        MUTATORS.lock().unwrap().len()
+    }
+}

@@ -1,0 +1,177 @@
+//! MMTk's options. `-XX:ThirdPartyHeapOptions` wins over `MMTK_*`, which wins over the JVM's flags.
+
+use crate::abi::{Flags, Settings};
+use crate::startup::refuse;
+use mmtk::util::heap::vm_layout::VMLayout;
+use mmtk::util::options::{GCTriggerSelector, Options, PlanSelector};
+use mmtk::MMTKBuilder;
+use std::ffi::{CStr, CString};
+use std::ops::RangeInclusive;
+use std::sync::OnceLock;
+
+const PLANS: [PlanSelector; 10] = {
+    use PlanSelector::*;
+    [
+        NAPS,
+        NoGC,
+        SemiSpace,
+        GenCopy,
+        GenImmix,
+        Immix,
+        StickyImmix,
+        MarkSweep,
+        MarkCompact,
+        Compressor,
+    ]
+};
+
+/// HotSpot's own least heap.
+const LEAST_HEAP_BYTES: usize = 2 << 20;
+
+static OPTIONS: OnceLock<Options> = OnceLock::new();
+
+pub fn builder() -> MMTKBuilder {
+    let options = OPTIONS.get().expect("configured first").clone();
+    MMTKBuilder { options }
+}
+
+/// # Safety
+/// `flags.options` is a C string.
+pub unsafe extern "C" fn configure(flags: &Flags) -> Settings {
+    let mut options = from_flags(flags).unwrap_or_else(|cause| refuse(cause));
+    options.read_env_var_settings();
+    apply(
+        &mut options,
+        &CStr::from_ptr(flags.options).to_string_lossy(),
+    )
+    .unwrap_or_else(|cause| refuse(format!("-XX:ThirdPartyHeapOptions: {cause}")));
+    settings(OPTIONS.get_or_init(|| options)).unwrap_or_else(|cause| refuse(cause))
+}
+
+fn from_flags(flags: &Flags) -> Result<Options, String> {
+    let mut options = Options::default();
+    options.plan.set(PlanSelector::NAPS);
+    // Java's semantics are in `references`, so MMTk's own processors would only cost phases.
+    options.no_reference_types.set(true);
+    options.no_finalizer.set(true);
+    options.transparent_hugepages.set(flags.huge_pages);
+    options
+        .gc_trigger
+        .set(if flags.initial_bytes < flags.max_bytes {
+            GCTriggerSelector::DynamicHeapSize(flags.initial_bytes, flags.max_bytes)
+        } else {
+            GCTriggerSelector::FixedHeapSize(flags.max_bytes)
+        });
+    if flags.workers > 0 {
+        options.try_set("threads", &flags.workers.to_string())?;
+    }
+    Ok(options)
+}
+
+/// Applies `name=value` pairs that commas or blanks separate. A piece without `=` continues the
+/// value before it, since values such as `DynamicHeapSize:1g,2g` have commas of their own.
+fn apply(options: &mut Options, text: &str) -> Result<(), String> {
+    let text = text.split('=').map(str::trim).collect::<Vec<_>>().join("=");
+    let mut pairs: Vec<(&str, String)> = Vec::new();
+    let pieces = text.split(|c: char| c == ',' || c.is_whitespace());
+    for piece in pieces.filter(|piece| !piece.is_empty()) {
+        match (piece.split_once('='), pairs.last_mut()) {
+            (Some((name, value)), _) => pairs.push((name, value.to_owned())),
+            (None, Some((_, value))) if value.ends_with(':') => value.push_str(piece),
+            (None, Some((_, value))) => *value = format!("{value},{piece}"),
+            (None, None) => return Err(format!("{piece:?} is not of the form name=value")),
+        }
+    }
+    pairs
+        .iter()
+        .try_for_each(|(name, value)| options.try_set(name, value))
+}
+
+/// The initial and the greatest size of the heap.
+pub fn heap_bytes(options: &Options) -> Result<RangeInclusive<usize>, String> {
+    let (initial, max) = match *options.gc_trigger {
+        GCTriggerSelector::FixedHeapSize(bytes) => (bytes, bytes),
+        GCTriggerSelector::DynamicHeapSize(initial, max) => (initial, max),
+        GCTriggerSelector::Delegated => {
+            return Err("the JVM has no trigger to delegate to; gc_trigger takes \
+                        FixedHeapSize:SIZE or DynamicHeapSize:MIN,MAX"
+                .to_owned())
+        }
+    };
+    let greatest = VMLayout::default().max_space_extent() / 2;
+    match [initial, max]
+        .into_iter()
+        .find(|bytes| !(LEAST_HEAP_BYTES..=greatest).contains(bytes))
+    {
+        Some(bytes) => Err(format!(
+            "a heap of {bytes} bytes is too small, or too large for the address space; \
+             the size is from {}m to {}g",
+            LEAST_HEAP_BYTES >> 20,
+            greatest >> 30
+        )),
+        None => Ok(initial..=max),
+    }
+}
+
+fn settings(options: &Options) -> Result<Settings, String> {
+    let plan = *options.plan;
+    if !PLANS.contains(&plan) {
+        let plans = PLANS.map(|plan| format!("{plan:?}")).join(", ");
+        return Err(format!(
+            "the JVM cannot run the plan {plan:?}; it runs {plans}"
+        ));
+    }
+    let (initial_bytes, max_bytes) = heap_bytes(options)?.into_inner();
+    let address_space = mmtk::numa::address_space_for(max_bytes);
+    let name = CString::new(format!("MMTk {plan:?}")).expect("a plan's name has no NUL");
+    Ok(Settings {
+        plan: name.into_raw(),
+        initial_bytes,
+        max_bytes,
+        workers: *options.threads,
+        least_address_space: *address_space.start(),
+        preferred_address_space: *address_space.end(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn applied(text: &str) -> Result<Options, String> {
+        let mut options = Options::default();
+        apply(&mut options, text).map(|()| options)
+    }
+
+    #[test]
+    fn commas_separate_options_but_may_also_lie_in_a_value() {
+        for text in [
+            "plan=Immix,gc_trigger=DynamicHeapSize:8m,1g,threads=3",
+            " plan = immix,\ngc_trigger=dynamicheapsize: 8M, 1G threads=3,",
+        ] {
+            let options = applied(text).unwrap();
+            assert_eq!(*options.plan, PlanSelector::Immix);
+            assert_eq!(heap_bytes(&options), Ok(8 << 20..=1 << 30));
+            assert_eq!(*options.threads, 3);
+        }
+    }
+
+    #[test]
+    fn what_the_jvm_cannot_run_is_refused_by_name() {
+        for (text, cause) in [
+            ("Immix", "name=value"),
+            ("plan=Immix,verify", "Immix,verify"),
+            ("plan=PageProtect", "PageProtect; it runs NAPS"),
+            ("plan=ConcurrentImmix", "ConcurrentImmix; it runs NAPS"),
+            ("gc_trigger=Delegated", "FixedHeapSize"),
+            ("gc_trigger=FixedHeapSize:1k", "1024 bytes"),
+            ("gc_trigger=DynamicHeapSize:8m,100t", "to 1024g"),
+        ] {
+            let error = applied(text)
+                .and_then(|options| settings(&options))
+                .err()
+                .unwrap();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+}

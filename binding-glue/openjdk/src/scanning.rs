@@ -1,0 +1,82 @@
+//! MMTk's `Scanning`, made of `object`, `roots` and `references`.
+
+use crate::abi::{hotspot, Mutator};
+use crate::slot::JavaSlot;
+use crate::{object, references, roots, OpenJdk};
+use mmtk::scheduler::GCWorker;
+use mmtk::util::{Address, ObjectReference, VMWorkerThread};
+use mmtk::vm::{ObjectTracerContext, RootsWorkFactory, Scanning, SlotVisitor};
+use std::ops::Range;
+
+impl Scanning<OpenJdk> for OpenJdk {
+    #[inline(always)]
+    fn scan_object<V: SlotVisitor<JavaSlot>>(
+        worker: VMWorkerThread,
+        object: ObjectReference,
+        visitor: &mut V,
+    ) {
+        object::scan(object, visitor, move |reference| {
+            references::discover(worker, reference)
+        });
+    }
+
+    #[inline(always)]
+    fn scan_object_strongly<V: SlotVisitor<JavaSlot>>(
+        _worker: VMWorkerThread,
+        object: ObjectReference,
+        visitor: &mut V,
+    ) {
+        object::scan(object, visitor, |_| false);
+    }
+
+    #[inline(always)]
+    fn is_reference_array(object: ObjectReference) -> bool {
+        object::is_reference_array(object)
+    }
+
+    #[inline(always)]
+    fn scan_array_part<V: SlotVisitor<JavaSlot>>(
+        _worker: VMWorkerThread,
+        array: ObjectReference,
+        part: Range<Address>,
+        visitor: &mut V,
+    ) {
+        object::scan_array_part(array, part, visitor);
+    }
+
+    fn scan_roots_in_mutator_thread(
+        _worker: VMWorkerThread,
+        mutator: &'static mut Mutator,
+        factory: impl RootsWorkFactory<JavaSlot>,
+    ) {
+        roots::scan_thread(mutator.mutator_tls.0, factory);
+    }
+
+    fn scan_vm_specific_roots(_worker: VMWorkerThread, factory: impl RootsWorkFactory<JavaSlot>) {
+        roots::schedule_groups(factory);
+    }
+
+    fn prepare_for_roots_re_scanning() {
+        (hotspot().before_second_root_scan)();
+    }
+
+    fn notify_initial_thread_scan_complete(_partial: bool, _worker: VMWorkerThread) {}
+
+    fn supports_return_barrier() -> bool {
+        false
+    }
+
+    fn process_weak_refs(
+        worker: &mut GCWorker<OpenJdk>,
+        context: impl ObjectTracerContext<OpenJdk>,
+    ) -> bool {
+        context.with_tracer(worker, |tracer| references::process(tracer))
+    }
+
+    fn forward_weak_refs(
+        worker: &mut GCWorker<OpenJdk>,
+        context: impl ObjectTracerContext<OpenJdk>,
+    ) {
+        context.with_tracer(worker, |tracer| references::forward(tracer));
+    }
+}

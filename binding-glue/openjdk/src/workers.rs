@@ -1,0 +1,72 @@
+//! MMTk's workers. The thread handle that MMTk passes around for one points to its own state.
+
+use crate::abi::hotspot;
+use crate::heap::heap;
+use crate::references::Discovered;
+use crate::OpenJdk;
+use mmtk::memory_manager;
+use mmtk::scheduler::GCWorker;
+use mmtk::util::{Address, OpaquePointer, VMThread, VMWorkerThread};
+use std::cell::UnsafeCell;
+use std::ffi::c_void;
+use std::sync::OnceLock;
+
+/// Aligned, so that no two workers write to one cache line.
+#[repr(align(128))]
+#[derive(Default)]
+struct WorkerState(UnsafeCell<Discovered>);
+
+// SAFETY: the only access is `discovered_by`, whose callers keep it exclusive.
+unsafe impl Sync for WorkerState {}
+
+static STATES: OnceLock<Vec<WorkerState>> = OnceLock::new();
+
+fn states() -> &'static [WorkerState] {
+    STATES.get_or_init(|| {
+        let workers = memory_manager::num_of_workers(heap().mmtk);
+        std::iter::repeat_with(WorkerState::default)
+            .take(workers)
+            .collect()
+    })
+}
+
+fn thread_of(state: &WorkerState) -> VMWorkerThread {
+    VMWorkerThread(VMThread(OpaquePointer::from_address(Address::from_ref(
+        state,
+    ))))
+}
+
+pub fn all() -> impl Iterator<Item = VMWorkerThread> {
+    states().iter().map(thread_of)
+}
+
+pub fn is_worker(thread: VMThread) -> bool {
+    states()
+        .as_ptr_range()
+        .contains(&thread.0.to_address().to_ptr())
+}
+
+/// # Safety
+/// Either this is that worker's thread, or no worker is discovering. The result is the only one
+/// in use for that worker.
+pub unsafe fn discovered_by<'a>(worker: VMWorkerThread) -> &'a mut Discovered {
+    &mut *worker.0 .0.to_address().as_ref::<WorkerState>().0.get()
+}
+
+pub extern "C" fn start() {
+    let mmtk = heap().mmtk;
+    memory_manager::initialize_collection(mmtk, VMThread::UNINITIALIZED);
+    if !mmtk.get_plan().constraints().collects_garbage {
+        // NoGC would panic at a full heap, where Java wants an OutOfMemoryError.
+        mmtk.disable_collection().expect("no collection has begun");
+    }
+}
+
+pub fn spawn(worker: Box<GCWorker<OpenJdk>>) {
+    unsafe extern "C" fn run(worker: *mut c_void) {
+        let worker = Box::from_raw(worker.cast::<GCWorker<OpenJdk>>());
+        memory_manager::start_worker(heap().mmtk, thread_of(&states()[worker.ordinal]), worker);
+    }
+    let ordinal = worker.ordinal;
+    (hotspot().spawn_worker)(run, Box::into_raw(worker).cast(), ordinal);
+}
