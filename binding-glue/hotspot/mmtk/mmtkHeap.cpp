@@ -111,6 +111,9 @@ size_t MMTkHeap::unbacked_tlab_words() const {
 
 // Compiled code puts into a TLAB whatever fits, so none may have room for a large object.
 size_t MMTkHeap::max_tlab_size() const {
+  if (!UseTLAB) {
+    return CollectedHeap::max_tlab_size();  // HotSpot still checks its TLAB flags against this.
+  }
   return _traits.max_buffer_bytes / HeapWordSize + unbacked_tlab_words();
 }
 
