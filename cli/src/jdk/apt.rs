@@ -17,7 +17,7 @@ pub struct Apt<'a> {
 impl<'a> Apt<'a> {
     /// Fetches the binary and source lists of the system's own archives.
     pub fn update(workshop: &'a Workshop) -> Result<Self> {
-        let dir = workshop.dir().join("apt");
+        let dir = workshop.dir().join("apt.partial");
         let parts = dir.join("sources.list.d");
         files::remove(&parts)?;
         for folder in ["sources.list.d", "lists/partial", "cache"] {

@@ -25,7 +25,8 @@ impl Release {
     pub fn cached(cache: &Path) -> Result<Option<Self>> {
         Ok(files::list(cache)?.into_iter().find_map(|dir| {
             let version = std::fs::read_to_string(dir.join("version")).ok()?;
-            Some(Self { version, dir })
+            dir.ends_with(folder_name(&version))
+                .then_some(Self { version, dir })
         }))
     }
 
@@ -38,8 +39,7 @@ impl Release {
         let apt = Apt::update(shared)?;
         let mut failures = String::new();
         for version in apt.versions(BINARY_PACKAGES[0])? {
-            // Make and the shell give a meaning to some characters of a version.
-            let dir = shared.dir().join(version.replace(['+', '~', ':'], "_"));
+            let dir = shared.dir().join(folder_name(&version));
             eprintln!("Downloading OpenJDK {version}");
             let into = dir.join("download");
             let status = || Some(format!("Downloaded {} MB", megabytes_in(&into)?));
@@ -132,6 +132,11 @@ impl Release {
     }
 }
 
+/// Make and the shell give a meaning to some characters of a version.
+fn folder_name(version: &str) -> String {
+    version.replace(['+', '~', ':'], "_")
+}
+
 fn megabytes_in(dir: &Path) -> Option<u64> {
     let files = files::list(dir).ok()?;
     let sizes = files
@@ -188,11 +193,13 @@ mod tests {
     #[test]
     fn only_a_release_whose_download_finished_counts_as_cached() {
         let cache = tempfile::tempdir().unwrap();
-        fs_err::create_dir_all(cache.path().join("a/download")).unwrap();
+        let dir = cache.path().join("17.0.21.1_2-1_deb12u1");
+        fs_err::create_dir_all(dir.join("download")).unwrap();
+        files::write_if_changed(&cache.path().join("another-tool/version"), "1.0").unwrap();
         assert!(Release::cached(cache.path()).unwrap().is_none());
-        files::write_if_changed(&cache.path().join("b/version"), "17.0.21.1+2-1~deb12u1").unwrap();
+        files::write_if_changed(&dir.join("version"), "17.0.21.1+2-1~deb12u1").unwrap();
         let release = Release::cached(cache.path()).unwrap().unwrap();
-        assert_eq!(release.dir(), cache.path().join("b"));
+        assert_eq!(release.dir(), dir);
         assert_eq!(release.build_number().unwrap(), "2");
     }
 }

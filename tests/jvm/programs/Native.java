@@ -22,6 +22,9 @@ final class Native {
   /** Runs {@code task} while only a local handle holds a new node. */
   static native Node holdLocally(int id, Runnable task);
 
+  /** Calls a function of the process that takes nothing, and returns false if there is none. */
+  static native boolean call(String symbol);
+
   /** Adds 1 to each element, pausing midway, inside one critical section. */
   static native void incrementCritically(int[] array);
 

@@ -1,5 +1,7 @@
 // The native methods of Native.java.
 
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <jni.h>
 #include <stdint.h>
 #include <unistd.h>
@@ -40,6 +42,16 @@ JNIEXPORT jobject JNICALL Java_Native_holdLocally(JNIEnv *env, jclass cls, jint 
   jmethodID run = (*env)->GetMethodID(env, (*env)->GetObjectClass(env, task), "run", "()V");
   (*env)->CallVoidMethod(env, task, run);
   return node;
+}
+
+JNIEXPORT jboolean JNICALL Java_Native_call(JNIEnv *env, jclass cls, jstring symbol) {
+  const char *name = (*env)->GetStringUTFChars(env, symbol, NULL);
+  void (*function)(void) = dlsym(RTLD_DEFAULT, name);
+  (*env)->ReleaseStringUTFChars(env, symbol, name);
+  if (function != NULL) {
+    function();
+  }
+  return function != NULL;
 }
 
 JNIEXPORT void JNICALL Java_Native_incrementCritically(JNIEnv *env, jclass cls, jintArray array) {

@@ -84,3 +84,25 @@ fn a_run_under_naps_prints_nothing_of_its_own_and_leaves_no_file() {
     let run = Java::naps().passes("Stores");
     assert!(run.said() == "passed\n" && run.files().is_empty(), "{run}");
 }
+
+#[test]
+fn a_benchmarks_probes_get_mmtks_block_of_numbers() {
+    for plan in ["NAPS", "GenImmix"] {
+        let run = Java::plan(plan).passes("Probes");
+        let mut block = run
+            .stdout
+            .lines()
+            .skip_while(|line| !line.contains("MMTk Statistics"));
+        let mut row = |skipped| Vec::from_iter(block.nth(skipped).unwrap().trim().split('\t'));
+        let (names, values) = (row(1), row(0));
+        assert_eq!(
+            (names[0], values[0], names.len()),
+            ("GC", "3", values.len()),
+            "{run}"
+        );
+        assert!(
+            values.iter().all(|value| value.parse::<f64>().is_ok()),
+            "{run}"
+        );
+    }
+}
