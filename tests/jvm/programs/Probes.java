@@ -2,7 +2,7 @@
 final class Probes {
   public static void main(String[] args) {
     Gc.young();
-    Check.that(Native.call("openjdk_is_gc_initialized"), "the JVM says that it has MMTk");
+    Check.that(Native.call("openjdk_is_gc_initialized"), "the probes can ask for MMTk");
     Check.that(Native.call("harness_begin"), "harness_begin is exported");
     Gc.young();
     Gc.young();

@@ -9,33 +9,33 @@
 // Long enough for other threads to ask for a collection meanwhile.
 static const useconds_t PAUSE = 1000;
 
-JNIEXPORT jlong JNICALL Java_Native_newGlobal(JNIEnv *env, jclass cls, jobject object) {
+JNIEXPORT jlong JNICALL Java_Native_newGlobal(JNIEnv* env, jclass cls, jobject object) {
   return (intptr_t)(*env)->NewGlobalRef(env, object);
 }
 
-JNIEXPORT jlong JNICALL Java_Native_newWeakGlobal(JNIEnv *env, jclass cls, jobject object) {
+JNIEXPORT jlong JNICALL Java_Native_newWeakGlobal(JNIEnv* env, jclass cls, jobject object) {
   return (intptr_t)(*env)->NewWeakGlobalRef(env, object);
 }
 
-JNIEXPORT jobject JNICALL Java_Native_resolve(JNIEnv *env, jclass cls, jlong handle) {
+JNIEXPORT jobject JNICALL Java_Native_resolve(JNIEnv* env, jclass cls, jlong handle) {
   return (*env)->NewLocalRef(env, (jobject)(intptr_t)handle);
 }
 
-JNIEXPORT void JNICALL Java_Native_deleteGlobal(JNIEnv *env, jclass cls, jlong handle) {
+JNIEXPORT void JNICALL Java_Native_deleteGlobal(JNIEnv* env, jclass cls, jlong handle) {
   (*env)->DeleteGlobalRef(env, (jobject)(intptr_t)handle);
 }
 
-JNIEXPORT void JNICALL Java_Native_setNext(JNIEnv *env, jclass cls, jobject holder, jobject next) {
+JNIEXPORT void JNICALL Java_Native_setNext(JNIEnv* env, jclass cls, jobject holder, jobject next) {
   jfieldID field = (*env)->GetFieldID(env, (*env)->GetObjectClass(env, holder), "next", "LNode;");
   (*env)->SetObjectField(env, holder, field, next);
 }
 
-JNIEXPORT void JNICALL Java_Native_setElement(JNIEnv *env, jclass cls, jobjectArray array,
+JNIEXPORT void JNICALL Java_Native_setElement(JNIEnv* env, jclass cls, jobjectArray array,
                                               jint index, jobject element) {
   (*env)->SetObjectArrayElement(env, array, index, element);
 }
 
-JNIEXPORT jobject JNICALL Java_Native_holdLocally(JNIEnv *env, jclass cls, jint id, jobject task) {
+JNIEXPORT jobject JNICALL Java_Native_holdLocally(JNIEnv* env, jclass cls, jint id, jobject task) {
   jclass node_class = (*env)->FindClass(env, "Node");
   jmethodID constructor = (*env)->GetMethodID(env, node_class, "<init>", "(I)V");
   jobject node = (*env)->NewObject(env, node_class, constructor, id);
@@ -44,8 +44,8 @@ JNIEXPORT jobject JNICALL Java_Native_holdLocally(JNIEnv *env, jclass cls, jint 
   return node;
 }
 
-JNIEXPORT jboolean JNICALL Java_Native_call(JNIEnv *env, jclass cls, jstring symbol) {
-  const char *name = (*env)->GetStringUTFChars(env, symbol, NULL);
+JNIEXPORT jboolean JNICALL Java_Native_call(JNIEnv* env, jclass cls, jstring symbol) {
+  const char* name = (*env)->GetStringUTFChars(env, symbol, NULL);
   void (*function)(void) = dlsym(RTLD_DEFAULT, name);
   (*env)->ReleaseStringUTFChars(env, symbol, name);
   if (function != NULL) {
@@ -54,9 +54,9 @@ JNIEXPORT jboolean JNICALL Java_Native_call(JNIEnv *env, jclass cls, jstring sym
   return function != NULL;
 }
 
-JNIEXPORT void JNICALL Java_Native_incrementCritically(JNIEnv *env, jclass cls, jintArray array) {
+JNIEXPORT void JNICALL Java_Native_incrementCritically(JNIEnv* env, jclass cls, jintArray array) {
   jsize length = (*env)->GetArrayLength(env, array);
-  jint *elements = (*env)->GetPrimitiveArrayCritical(env, array, NULL);
+  jint* elements = (*env)->GetPrimitiveArrayCritical(env, array, NULL);
   for (jsize i = 0; i < length; i++) {
     if (i == length / 2) {
       usleep(PAUSE);
@@ -66,9 +66,9 @@ JNIEXPORT void JNICALL Java_Native_incrementCritically(JNIEnv *env, jclass cls, 
   (*env)->ReleasePrimitiveArrayCritical(env, array, elements, 0);
 }
 
-JNIEXPORT jint JNICALL Java_Native_sumCritically(JNIEnv *env, jclass cls, jstring text) {
+JNIEXPORT jint JNICALL Java_Native_sumCritically(JNIEnv* env, jclass cls, jstring text) {
   jsize length = (*env)->GetStringLength(env, text);
-  const jchar *characters = (*env)->GetStringCritical(env, text, NULL);
+  const jchar* characters = (*env)->GetStringCritical(env, text, NULL);
   usleep(PAUSE);
   jint sum = 0;
   for (jsize i = 0; i < length; i++) {
