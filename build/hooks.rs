@@ -159,6 +159,8 @@ pub const HOOKS: &[Hook] = &[
             barrier: crate::options::BarrierChoice [always_valid] = Default::default(),
             /** What hands work packets to the workers. */
             scheduler: crate::options::SchedulerChoice [always_valid] = Default::default(),
+            /** Techniques of the node-local scheduler to switch off. */
+            scheduler_without: crate::options::Techniques [always_valid] = Default::default(),
             /** Check the heap around each collection. */
             verify: bool [always_valid] = false,
             /** Where to write statistics at exit. */
@@ -211,7 +213,7 @@ pub const HOOKS: &[Hook] = &[
         reason: "The scheduler has a part that is ours",
         file: "scheduler/scheduler.rs",
         anchor: "pub struct GCWorkScheduler<VM: VMBinding> {",
-        edit: After("pub(crate) numa: crate::scheduling::Numa,"),
+        edit: After("pub(crate) numa: crate::scheduling::Numa<VM>,"),
     },
     Hook {
         reason: "The scheduler is given the options",
@@ -229,7 +231,7 @@ pub const HOOKS: &[Hook] = &[
         reason: "Our part of the scheduler is made with the rest",
         file: "scheduler/scheduler.rs",
         anchor: "Arc::new(Self {",
-        edit: After("numa: crate::scheduling::Numa::new(options, num_workers),"),
+        edit: After("numa: crate::scheduling::Numa::new(options, num_workers, &worker_monitor),"),
     },
     Hook {
         reason: "A pause begins with its request",
@@ -247,6 +249,73 @@ pub const HOOKS: &[Hook] = &[
         reason: "A worker's thread goes to its node, and ends the process if it panics",
         file: "scheduler/worker.rs",
         anchor: "self.scheduler.resolve_affinity(self.ordinal);",
-        edit: After("let _shift = mmtk.scheduler.numa.begin_shift(self.ordinal);"),
+        edit: After("let _shift = crate::scheduling::Shift::begin(&mut self);"),
+    },
+    // The node-local scheduler.
+    Hook {
+        reason: "Another scheduler needs the workers' types",
+        file: "scheduler/mod.rs",
+        anchor: "mod worker;\nmod worker_goals;\nmod worker_monitor;",
+        edit: Instead("pub(crate) mod worker;\npub(crate) mod worker_goals;\npub(crate) mod worker_monitor;"),
+    },
+    Hook {
+        reason: "Another scheduler moves a collection on by upstream's rules",
+        file: "scheduler/scheduler.rs",
+        anchor: "fn on_last_parked(",
+        edit: Before("pub(crate)"),
+    },
+    Hook {
+        reason: "It learns when its workers have gone",
+        file: "scheduler/scheduler.rs",
+        anchor: "self.worker_monitor.on_all_workers_exited();",
+        edit: After("self.numa.all_workers_exited();"),
+    },
+    Hook {
+        reason: "A worker has a part that is ours",
+        file: "scheduler/worker.rs",
+        anchor: "pub struct GCWorker<VM: VMBinding> {",
+        edit: After("pub(crate) pocket: crate::scheduling::Pocket<VM>,"),
+    },
+    Hook {
+        reason: "Our part of a worker is made with the rest",
+        file: "scheduler/worker.rs",
+        anchor: "tls: VMWorkerThread(VMThread::UNINITIALIZED),",
+        edit: After("pocket: crate::scheduling::Pocket::new(ordinal),"),
+    },
+    Hook {
+        reason: "A worker polls the chosen scheduler",
+        file: "scheduler/worker.rs",
+        anchor: "fn poll(&mut self) -> PollResult<VM> {",
+        edit: After("if let Some(result) = crate::scheduling::poll(self) { return result; }"),
+    },
+    Hook {
+        reason: "A worker's own packets go to the chosen scheduler",
+        file: "scheduler/worker.rs",
+        anchor: "pub fn add_work(&mut self, bucket: WorkBucketStage, work: impl GCWork<VM>) {",
+        edit: After("let Some(work) = crate::scheduling::keep(self, bucket, work) else { return };"),
+    },
+    Hook {
+        reason: "The monitor can hand its duties over",
+        file: "scheduler/worker_monitor.rs",
+        anchor: "pub(crate) struct WorkerMonitor {",
+        edit: After("pub dispatcher: std::sync::OnceLock<std::sync::Arc<crate::scheduling::Dispatcher>>,"),
+    },
+    Hook {
+        reason: "The monitor starts with its duties",
+        file: "scheduler/worker_monitor.rs",
+        anchor: "active_workers: AtomicUsize::new(worker_count),",
+        edit: After("dispatcher: Default::default(),"),
+    },
+    Hook {
+        reason: "Requests go to the chosen scheduler",
+        file: "scheduler/worker_monitor.rs",
+        anchor: "self.set_active_workers(self.worker_count);",
+        edit: After("if let Some(other) = self.dispatcher.get() { return other.request(goal); }"),
+    },
+    Hook {
+        reason: "News of packets goes to the chosen scheduler",
+        file: "scheduler/worker_monitor.rs",
+        anchor: "pub fn notify_work_available(&self, all: bool) {",
+        edit: After("if let Some(other) = self.dispatcher.get() { return other.notify(all, self.active_workers()); }"),
     },
 ];

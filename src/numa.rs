@@ -1,6 +1,6 @@
 //! What a binding can use beyond upstream's API. It needs none of it.
 
-pub use crate::options::{BarrierChoice, SchedulerChoice, TopologyChoice};
+pub use crate::options::{BarrierChoice, SchedulerChoice, Techniques, TopologyChoice};
 pub use crate::spaces::geometry::address_space_for;
 pub use crate::spaces::{
     GenerationalHeap, HeapUsage, SpaceUsage, LARGE_OBJECT_BYTES, LOG_CARD_BYTES,

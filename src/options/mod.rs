@@ -1,8 +1,11 @@
 //! Strict reading of options: what cannot be honoured is an error that lists the valid choices.
 
 mod choices;
+mod techniques;
 
 pub use choices::{BarrierChoice, SchedulerChoice, TopologyChoice};
+pub(crate) use techniques::Technique;
+pub use techniques::Techniques;
 
 use crate::startup::refuse;
 use crate::util::options::{Options, PlanSelector};
@@ -58,7 +61,15 @@ impl Options {
 
     /// The scheduler that is to run: never `Auto`.
     pub(crate) fn chosen_scheduler(&self) -> SchedulerChoice {
-        SchedulerChoice::Stock
+        match *self.scheduler {
+            SchedulerChoice::Auto if self.plan_is_ours() => SchedulerChoice::NodeLocal,
+            SchedulerChoice::Auto => SchedulerChoice::Stock,
+            chosen => chosen,
+        }
+    }
+
+    pub(crate) fn plan_is_ours(&self) -> bool {
+        *self.plan == PlanSelector::NAPS
     }
 }
 
@@ -99,6 +110,7 @@ fn valid_values(name: &str, options: &Options) -> String {
         "plan" => PlanSelector::VARIANTS.join(", "),
         "barrier" => BarrierChoice::VARIANTS.join(", "),
         "scheduler" => SchedulerChoice::VARIANTS.join(", "),
+        "scheduler_without" => format!("any of {}, joined by +", Technique::VARIANTS.join(", ")),
         "numa_topology" => TopologyChoice::VALID.to_owned(),
         "gc_trigger" => "FixedHeapSize:SIZE, DynamicHeapSize:MIN,MAX with MIN at most MAX, or \
                          Delegated, where a size is like 512m or 4g"
@@ -129,6 +141,8 @@ mod tests {
             ("gc_trigger", "dynamicheapsize: 8M, 1G"),
             ("numa_topology", "Virtual: 4"),
             ("barrier", "CARD"),
+            ("scheduler", "Node-Local"),
+            ("scheduler_without", "Binding + last-victim, DEPTH-FIRST"),
             ("stats_file", "True"),
         ] {
             options.try_set(name, value).unwrap();
@@ -139,6 +153,10 @@ mod tests {
         assert_eq!(*options.gc_trigger, trigger);
         assert_eq!(*options.numa_topology, TopologyChoice::Virtual(4));
         assert_eq!(*options.barrier, BarrierChoice::Card);
+        assert_eq!(*options.scheduler, SchedulerChoice::NodeLocal);
+        let without = *options.scheduler_without;
+        assert!(without.contains(Technique::Binding) && without.contains(Technique::DepthFirst));
+        assert!(without.contains(Technique::LastVictim) && !without.contains(Technique::Rebinding));
         assert_eq!(*options.stats_file, "True");
     }
 
@@ -147,6 +165,8 @@ mod tests {
         for (name, value, choice) in [
             ("plan", "NASP", "GenImmix"),
             ("verify", "yes", "true, false"),
+            ("scheduler", "local", "node-local"),
+            ("scheduler_without", "binding+parking", "lazy-parking"),
             ("threads", "0", "above 0"),
             ("threads", "1 2", "above 0"),
             ("numa_topology", "virtual:0", "virtual:N"),

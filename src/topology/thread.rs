@@ -1,5 +1,6 @@
 //! Threads as the kernel knows them.
 
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 /// A thread of this process. Questions about one that has ended get no answer.
@@ -33,6 +34,45 @@ impl Thread {
         // SAFETY: `time` can be written, and the kernel checks the clock.
         let status = unsafe { libc::clock_gettime(self.clock, &mut time) };
         (status == 0).then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+    }
+
+    /// Whether it is on a core or waiting for one, rather than blocked.
+    pub fn is_runnable(self) -> bool {
+        let stat = std::fs::read(format!("/proc/self/task/{}/stat", self.id)).unwrap_or_default();
+        // The state follows the thread's name, which can hold any bytes.
+        let after_name = stat.rsplit(|&byte| byte == b')').next();
+        after_name.is_some_and(|fields| fields.starts_with(b" R"))
+    }
+}
+
+/// A count that one thread can sleep on until it moves.
+#[derive(Default)]
+pub(crate) struct Futex(AtomicU32);
+
+impl Futex {
+    pub fn count(&self) -> u32 {
+        self.0.load(Ordering::Acquire)
+    }
+
+    /// Sleeps unless the count has moved on from `count`. May return for no reason.
+    pub fn wait(&self, count: u32, timeout: Option<Duration>) {
+        let timeout = timeout.map(|timeout| libc::timespec {
+            tv_sec: timeout.as_secs() as _,
+            tv_nsec: timeout.subsec_nanos() as _,
+        });
+        let timeout = timeout
+            .as_ref()
+            .map_or(std::ptr::null(), std::ptr::from_ref);
+        let operation = libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG;
+        // SAFETY: The kernel only reads the word and the timeout, and both outlive the call.
+        unsafe { libc::syscall(libc::SYS_futex, self.0.as_ptr(), operation, count, timeout) };
+    }
+
+    pub fn advance_and_wake(&self) {
+        self.0.fetch_add(1, Ordering::Release);
+        let operation = libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG;
+        // SAFETY: The kernel uses the word's address only as a key.
+        unsafe { libc::syscall(libc::SYS_futex, self.0.as_ptr(), operation, 1) };
     }
 }
 

@@ -1,0 +1,141 @@
+//! Decides how many workers to wake, and which.
+
+use super::protocol::{Crew, WorkerSet, FAN_OUT};
+use super::roster::Roster;
+use super::seating::Seating;
+use crate::options::{Technique, Techniques};
+use crate::scheduler::worker_goals::WorkerGoal;
+use crate::topology::{NodeId, Topology};
+use enum_map::Enum;
+use std::sync::atomic::{AtomicU64, AtomicU8, Ordering::Relaxed};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// A pause shorter than this is over before a second worker could earn its wake-up.
+const SHORT_PAUSE: Duration = Duration::from_micros(100);
+
+/// The part of the node-local scheduler that does not depend on the VM.
+pub(crate) struct Dispatcher {
+    pub(super) crew: Crew,
+    pub(super) roster: Arc<Roster>,
+    pub(super) seating: Option<Seating>,
+    /// The workers inside the gate or holding the turn. It only guides thieves and the watcher.
+    pub(super) working: WorkerSet,
+    /// Every worker on duty can have a core, so a spinning one takes nothing from the others.
+    pub(super) has_room_to_spin: bool,
+    switched_off: Techniques,
+    origin: Instant,
+    /// When the current pause was requested, in nanoseconds since `origin`. 0 between pauses.
+    pause_began: AtomicU64,
+    /// A bit for each recent pause that was not short.
+    long_pauses: AtomicU8,
+}
+
+impl Dispatcher {
+    pub(super) fn new(
+        topology: &Arc<Topology>,
+        roster: &Arc<Roster>,
+        switched_off: Techniques,
+        may_bind: bool,
+    ) -> Self {
+        let binds = may_bind && !switched_off.contains(Technique::Binding);
+        Self {
+            crew: Crew::new(roster.workers()),
+            roster: roster.clone(),
+            seating: binds.then(|| Seating::new(topology, roster)),
+            working: WorkerSet::new(roster.workers()),
+            has_room_to_spin: roster.on_duty() <= topology.parallelism(),
+            switched_off,
+            origin: Instant::now(),
+            pause_began: AtomicU64::new(0),
+            long_pauses: AtomicU8::new(1),
+        }
+    }
+
+    pub(super) fn uses(&self, technique: Technique) -> bool {
+        !self.switched_off.contains(technique)
+    }
+
+    /// Upstream lowers its count of `active` workers while they run beside the mutators.
+    pub(super) fn limit(&self, active: usize) -> usize {
+        active.min(self.roster.on_duty())
+    }
+
+    /// Stands in for `WorkerMonitor::make_request`.
+    pub fn request(&self, goal: WorkerGoal) {
+        let (request, on_duty) = (1 << goal.into_usize(), self.roster.on_duty());
+        if !self.uses(Technique::LazyParking) {
+            return self.crew.request(request, on_duty, 0..on_duty);
+        }
+        // The caller is about to block, so its core is the one that is sure to be awake and free.
+        let here = self.seating.as_ref().map_or(0, Seating::worker_here);
+        if self.crew.is_hushed() {
+            self.crew.request(request, 1, [here]);
+        } else {
+            // That worker goes last, since it may take the core at once.
+            self.crew.request(request, 2, [(here + 1) % on_duty, here]);
+        }
+    }
+
+    /// Stands in for `WorkerMonitor::notify_work_available`.
+    pub fn notify(&self, many: bool, active: usize) {
+        let limit = self.limit(active);
+        let count = match (many, self.uses(Technique::LazyParking)) {
+            (false, _) => 1,
+            (true, true) => FAN_OUT,
+            (true, false) => limit,
+        };
+        self.works_alone(active);
+        self.crew.call(count, limit, 0..limit);
+    }
+
+    /// Announces one packet that is best run on `node`.
+    pub(super) fn notify_near(&self, node: NodeId, active: usize) {
+        self.works_alone(active);
+        self.crew
+            .call(1, self.limit(active), self.roster.nearest_workers(node));
+    }
+
+    /// After a run of short pauses, one worker starts the next alone.
+    pub(super) fn pause_begins(&self) {
+        self.pause_began.store(self.now(), Relaxed);
+        let expects_short = self.long_pauses.load(Relaxed) == 0;
+        self.crew
+            .set_hushed(expects_short && self.uses(Technique::LazyParking));
+    }
+
+    pub(super) fn pause_ends(&self) {
+        let history = self.long_pauses.load(Relaxed) << 1 | u8::from(self.pause_is_long());
+        self.long_pauses.store(history, Relaxed);
+        self.crew.set_hushed(false);
+        self.pause_began.store(0, Relaxed);
+    }
+
+    pub(super) fn in_pause(&self) -> bool {
+        self.pause_began.load(Relaxed) != 0
+    }
+
+    /// Whether this pause is still expected to be short. Fetches help when it proves not to be.
+    #[inline]
+    pub(super) fn works_alone(&self, active: usize) -> bool {
+        self.crew.is_hushed() && self.stays_hushed(active)
+    }
+
+    fn stays_hushed(&self, active: usize) -> bool {
+        let long = self.pause_is_long();
+        if long {
+            self.crew.set_hushed(false);
+            let limit = self.limit(active);
+            self.crew.call(FAN_OUT, limit, 0..limit);
+        }
+        !long
+    }
+
+    fn pause_is_long(&self) -> bool {
+        self.now().saturating_sub(self.pause_began.load(Relaxed)) > SHORT_PAUSE.as_nanos() as u64
+    }
+
+    fn now(&self) -> u64 {
+        1 + self.origin.elapsed().as_nanos() as u64
+    }
+}

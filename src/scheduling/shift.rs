@@ -1,0 +1,63 @@
+//! The start and the end of a worker's thread, under either scheduler.
+
+use super::Numa;
+use crate::scheduler::GCWorker;
+use crate::statistics::Statistics;
+use crate::topology::thread::Thread;
+use crate::vm::VMBinding;
+
+/// Lasts for as long as a thread runs a worker.
+pub(crate) struct Shift {
+    ordinal: usize,
+    statistics: Option<&'static Statistics>,
+}
+
+impl Shift {
+    pub fn begin<VM: VMBinding>(worker: &mut GCWorker<VM>) -> Self {
+        let Numa {
+            topology,
+            roster,
+            statistics,
+            node_local,
+            binds_to_nodes,
+        } = &worker.mmtk.scheduler.numa;
+        let (ordinal, thread) = (worker.ordinal, Thread::current());
+        let node = roster.node_of(ordinal);
+        topology.adopt(node);
+        let seating = node_local
+            .as_ref()
+            .and_then(|local| local.dispatcher.seating.as_ref());
+        if !seating.is_some_and(|seating| seating.seat(ordinal, thread)) && *binds_to_nodes {
+            topology.bind(thread, topology.cpus(node));
+        }
+        if let Some(deque) = node_local
+            .as_ref()
+            .and_then(|local| local.queues.claim_deque(ordinal))
+        {
+            worker.local_work_buffer = deque;
+        }
+        if let Some(statistics) = statistics {
+            statistics.worker_starts(thread);
+        }
+        Self {
+            ordinal,
+            statistics: statistics.as_deref(),
+        }
+    }
+}
+
+impl Drop for Shift {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            // The pause would never end, and the heap is half collected.
+            eprintln!(
+                "numagc: GC worker {} panicked, so the process ends",
+                self.ordinal
+            );
+            std::process::abort();
+        }
+        if let Some(statistics) = self.statistics {
+            statistics.worker_ends(Thread::current());
+        }
+    }
+}

@@ -1,0 +1,286 @@
+//! A collector cut down to counters, for the real protocol to drive.
+
+use crate::crew::{Crew, Duty, Verdict};
+use crate::sync::{AtomicUsize, Futex};
+use loom::cell::UnsafeCell;
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+pub const WORKERS: usize = 2;
+const COLLECT: u8 = 1;
+const EXIT: u8 = 2;
+
+/// What a turn does during a collection.
+#[derive(Clone, Copy)]
+pub enum Stage {
+    /// Adds shared packets.
+    Packets(usize),
+    /// Adds a shared packet that adds another.
+    Parent,
+    /// Adds a packet for one worker.
+    Designated(usize),
+    /// Lets only the first worker take shared packets from now on.
+    Narrow,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Scenario {
+    pub stages: &'static [Stage],
+    pub spins: bool,
+}
+
+/// Bookkeeping behind a lock that loom does not see, so that it orders nothing.
+#[derive(Default)]
+pub struct Ledger {
+    remaining: Option<VecDeque<Stage>>,
+    wants_exit: bool,
+    parents: usize,
+    /// Packets of the current stage that have not finished.
+    due: usize,
+    pub packets_run: usize,
+    pub collections: usize,
+}
+
+pub struct World {
+    scenario: Scenario,
+    pub crew: Crew,
+    // All relaxed: the protocol must not lean on the queues for its ordering.
+    shared: AtomicUsize,
+    designated: [AtomicUsize; WORKERS],
+    limit: AtomicUsize,
+    /// Packets read it and turns write it, so loom fails the test if the two can overlap.
+    heap: UnsafeCell<()>,
+    pub ledger: Mutex<Ledger>,
+    progress: Futex,
+}
+
+// SAFETY: loom checks each access to the cell.
+unsafe impl Sync for World {}
+
+impl World {
+    pub fn add(&self) {
+        self.shared.fetch_add(1, Relaxed);
+        self.crew.call(1, self.limit.load(Relaxed), 0..WORKERS);
+    }
+
+    pub fn add_bound(&self, worker: usize) {
+        self.designated[worker].fetch_add(1, Relaxed);
+        self.crew.summon([worker]);
+    }
+
+    /// Wakes only `worker`, as a hushed request does.
+    pub fn request_collection(&self, worker: usize) {
+        self.crew.request(COLLECT, 1, [worker]);
+    }
+
+    pub fn wait_until(&self, done: impl Fn(&Ledger) -> bool) {
+        loop {
+            let count = self.progress.count();
+            if done(&self.ledger.lock().unwrap()) {
+                return;
+            }
+            self.progress.wait(count, None);
+        }
+    }
+
+    /// Has one worker, on the calling thread, answer a request to exit.
+    pub fn dismiss_alone(self: &Arc<Self>) {
+        self.crew.request(EXIT, 1, 0..WORKERS);
+        Worker {
+            world: self.clone(),
+            ordinal: 0,
+            may_spin: false,
+        }
+        .run();
+        self.ledger.lock().unwrap().wants_exit = false;
+    }
+
+    /// Runs workers until `mutator` is done, and then dismisses them.
+    pub fn with_workers(self: &Arc<Self>, mutator: impl FnOnce()) {
+        let start = |ordinal| {
+            let world = self.clone();
+            loom::thread::spawn(move || {
+                Worker {
+                    world,
+                    ordinal,
+                    may_spin: false,
+                }
+                .run()
+            })
+        };
+        let threads: Vec<_> = (0..WORKERS).map(start).collect();
+        mutator();
+        self.crew.request(EXIT, 1, 0..WORKERS);
+        threads
+            .into_iter()
+            .for_each(|thread| thread.join().unwrap());
+    }
+}
+
+/// Runs `test` in every interleaving with at most two preemptions, or `LOOM_MAX_PREEMPTIONS`.
+pub fn check(scenario: Scenario, test: impl Fn(&Arc<World>) + Send + Sync + 'static) {
+    let mut model = loom::model::Builder::new();
+    model.preemption_bound.get_or_insert(2);
+    model.max_branches = 10_000;
+    model.check(move || {
+        test(&Arc::new(World {
+            scenario,
+            crew: Crew::new(WORKERS),
+            shared: AtomicUsize::new(0),
+            designated: Default::default(),
+            limit: AtomicUsize::new(WORKERS),
+            heap: UnsafeCell::new(()),
+            ledger: Mutex::default(),
+            progress: Futex::default(),
+        }))
+    });
+}
+
+struct Worker {
+    world: Arc<World>,
+    ordinal: usize,
+    may_spin: bool,
+}
+
+impl Worker {
+    fn run(mut self) {
+        let world = self.world.clone();
+        let mut inside = false;
+        while world.crew.next(&mut self, inside).is_some() {
+            inside = true;
+            world.heap.with(|_| ());
+            let is_parent = std::mem::take(&mut world.ledger.lock().unwrap().parents) > 0;
+            if is_parent {
+                world.add();
+            }
+            let mut ledger = world.ledger.lock().unwrap();
+            ledger.packets_run += 1;
+            ledger.due = ledger.due.saturating_sub(1);
+            let mutator_may_be_waiting = ledger.remaining.is_none();
+            drop(ledger);
+            if mutator_may_be_waiting {
+                world.progress.advance_and_wake();
+            }
+        }
+    }
+
+    fn begin(&self, stage: Stage) {
+        let world = &self.world;
+        let (due, parents) = match stage {
+            Stage::Packets(count) => {
+                world.shared.fetch_add(count, Relaxed);
+                (count, 0)
+            }
+            Stage::Parent => {
+                world.shared.fetch_add(1, Relaxed);
+                (2, 1)
+            }
+            Stage::Designated(worker) => {
+                world.designated[worker].fetch_add(1, Relaxed);
+                (1, 0)
+            }
+            Stage::Narrow => {
+                world.limit.store(1, Relaxed);
+                (0, 0)
+            }
+        };
+        let mut ledger = world.ledger.lock().unwrap();
+        (ledger.due, ledger.parents) = (due, parents);
+    }
+}
+
+fn take_one(queue: &AtomicUsize) -> Option<()> {
+    queue
+        .fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1))
+        .ok()
+        .map(drop)
+}
+
+impl Duty for Worker {
+    type Packet = ();
+
+    fn ordinal(&self) -> usize {
+        self.ordinal
+    }
+
+    fn limit(&self) -> usize {
+        self.world.limit.load(Relaxed)
+    }
+
+    fn is_awaited(&self, worker: usize) -> bool {
+        self.world.designated[worker].load(Relaxed) > 0
+    }
+
+    fn sees_shared(&mut self) -> bool {
+        self.world.shared.load(Relaxed) > 0
+    }
+
+    fn take(&mut self) -> Option<()> {
+        let shared = || (self.ordinal < self.limit()).then(|| take_one(&self.world.shared))?;
+        take_one(&self.world.designated[self.ordinal]).or_else(shared)
+    }
+
+    fn coordinate(&mut self, requests: u8) -> Verdict {
+        let world = self.world.clone();
+        world.heap.with_mut(|_| ());
+        let sees_shared = self.sees_shared();
+        let has_work = self.is_awaited(self.ordinal) || sees_shared && self.ordinal < self.limit();
+        let others_have_work = sees_shared || (0..WORKERS).any(|worker| self.is_awaited(worker));
+
+        let mut ledger = world.ledger.lock().unwrap();
+        ledger.wants_exit |= requests & EXIT != 0;
+        if requests & COLLECT != 0 {
+            ledger.remaining = Some(world.scenario.stages.iter().copied().collect());
+        }
+        if has_work || others_have_work {
+            return if has_work {
+                Verdict::Work
+            } else {
+                Verdict::Rest
+            };
+        }
+        assert_eq!(ledger.due, 0, "a stage ended early");
+        let (next, wants_exit) = (
+            ledger.remaining.as_mut().map(VecDeque::pop_front),
+            ledger.wants_exit,
+        );
+        drop(ledger);
+        match next {
+            Some(Some(stage)) => {
+                self.begin(stage);
+                return Verdict::Work;
+            }
+            Some(None) => {
+                world.crew.set_hushed(false);
+                let mut ledger = world.ledger.lock().unwrap();
+                ledger.remaining = None;
+                ledger.collections += 1;
+                drop(ledger);
+                world.progress.advance_and_wake();
+            }
+            None => {}
+        }
+        if wants_exit {
+            Verdict::Dismiss
+        } else {
+            Verdict::Rest
+        }
+    }
+
+    fn set_idle(&mut self, _: bool) {}
+
+    fn may_spin(&mut self) -> bool {
+        self.may_spin = self.world.scenario.spins;
+        self.may_spin
+    }
+
+    fn spin(&mut self) -> bool {
+        std::mem::take(&mut self.may_spin)
+    }
+
+    fn nap(&mut self) -> Option<Duration> {
+        None
+    }
+}
