@@ -43,6 +43,10 @@ impl Program {
     /// Runs to the end, and panics as soon as the heap differs from the shadow.
     pub fn run(&self, main: &mut Thread) -> Tally {
         let mut rng = Rng::with_seed(self.seed);
+        // An empty heap trips a debug assertion in upstream's MarkCompact.
+        let list_end = main.allocate(Shape::record(0, 0));
+        Shadow::adopt(list_end, true);
+        Shadow::lock().set_root(shared_root(IMMORTALS), Some(list_end));
         main.blocking(|| {
             std::thread::scope(|scope| {
                 for _ in 0..self.threads {

@@ -5,6 +5,8 @@ use numagc_test_vm::*;
 
 use crate::bindings;
 
+const SCHEDULERS: [&str; 2] = ["stock", "node-local"];
+
 /// Also checks that the run was not idle in any respect.
 fn run(config: Config, program: Program) {
     eprintln!("{config:?}\n{program:?}");
@@ -24,6 +26,7 @@ fn naps(seed: u64) -> Config {
     let config = Config::new("NAPS")
         .option("numa_topology", format!("virtual:{nodes}"))
         .option("threads", 1 + seed % 7)
+        .option("scheduler", SCHEDULERS[usize::from(seed % 5 > 0)])
         .option("verify", rng.bool())
         .layout([Layout::Wide, Layout::Compressed, Layout::Tight][rng.usize(..3)])
         .heap(min_heap, max_heap);
@@ -59,7 +62,7 @@ fn naps_keeps_the_heap_isomorphic_under_stress_factor() {
 }
 
 fn built_in(plan: &str, flavour: Flavour) {
-    for_each_seed(1, |seed| {
+    for_each_seed(2, |seed| {
         let (heap, live_bytes) = match plan {
             "NoGC" => (1024 * MIB, 2 * MIB),
             // Each object takes a page.
@@ -68,7 +71,9 @@ fn built_in(plan: &str, flavour: Flavour) {
         };
         let config = Config::new(plan)
             .flavour(flavour)
-            .layout([Layout::Wide, Layout::Compressed][(plan.len() + seed as usize) % 2])
+            .layout([Layout::Wide, Layout::Compressed][(plan.len() + seed as usize / 2) % 2])
+            .option("scheduler", SCHEDULERS[seed as usize % 2])
+            .option("numa_topology", "virtual:2")
             .option("threads", 3)
             .heap(heap, heap);
         let program = Program {
