@@ -32,19 +32,27 @@ pub const HOOKS: &[Hook] = &[
         reason: "Our plans can be created",
         file: "plan/global.rs",
         anchor: "    match plan {",
-        edit: After("PlanSelector::NAPS => crate::plans::naps::create(args),"),
+        edit: After(
+            "PlanSelector::NAPS => crate::plans::naps::create(args),
+            PlanSelector::NumaGiC => crate::plans::numagic::create(args),",
+        ),
     },
     Hook {
         reason: "Our plans' mutators can be created",
         file: "plan/global.rs",
         anchor: "Box::new(match *mmtk.options.plan {",
-        edit: After("PlanSelector::NAPS => crate::collector::create_mutator(tls, mmtk),"),
+        edit: After(
+            "PlanSelector::NAPS | PlanSelector::NumaGiC => crate::collector::create_mutator(tls, mmtk),",
+        ),
     },
     Hook {
         reason: "Our plans can be selected",
         file: "util/options.rs",
         anchor: "    ConcurrentImmix,\n",
-        edit: After("/** NUMA-aware parallel scavenge. */ NAPS,"),
+        edit: After(
+            "/** NUMA-aware parallel scavenge. */ NAPS,
+            /** Mostly distributed, by messages between nodes. */ NumaGiC,",
+        ),
     },
     Hook {
         reason: "An error can list the plans",
@@ -155,6 +163,27 @@ pub const HOOKS: &[Hook] = &[
         edit: After(
             "/** The nodes to use. */
             numa_topology: crate::options::TopologyChoice [always_valid] = Default::default(),
+            /** Where the young generation's pages lie. This and the next five are the plan's unless set. */
+            numa_young: crate::options::YoungChoice [always_valid] = Default::default(),
+            /** Where the old generation's pages lie. */
+            numa_old: crate::options::OldChoice [always_valid] = Default::default(),
+            /** Who follows a reference to another node. */
+            numa_trace: crate::options::TraceChoice [always_valid] = Default::default(),
+            /** Give roots to a worker of the node that they lead to. */
+            numa_roots: bool [always_valid] = false,
+            /** Copy to the worker's own node. */
+            numa_copy: bool [always_valid] = true,
+            /** Compact within each node. */
+            numa_compact: bool [always_valid] = false,
+            /** References in one message. */
+            numa_batch: usize [|edges| (1..=crate::options::MOST_BATCH_EDGES).contains(edges)]
+                = crate::options::MOST_BATCH_EDGES,
+            /** Messages that the channel from one node to another holds. */
+            numa_channel: usize [|batches| (1..=crate::options::MOST_CHANNEL_BATCHES).contains(batches)] = 32,
+            /** The deepest level of shared allocation buffers. */
+            alloc_buffers: crate::options::BufferDepth [always_valid] = Default::default(),
+            /** Count local and remote accesses. */
+            count_locality: bool [always_valid] = false,
             /** How stores into old objects are remembered. */
             barrier: crate::options::BarrierChoice [always_valid] = Default::default(),
             /** What hands work packets to the workers. */

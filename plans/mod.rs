@@ -1,10 +1,11 @@
 //! The plans: each is a short list of choices among what `src/` offers.
 
 pub(crate) mod naps;
+pub(crate) mod numagic;
 
 use crate::util::options::PlanSelector;
 
 /// Whether the plan is one of ours, with survivor spaces and its own heap sizing.
 pub(crate) fn is_generational(plan: PlanSelector) -> bool {
-    plan == PlanSelector::NAPS
+    matches!(plan, PlanSelector::NAPS | PlanSelector::NumaGiC)
 }

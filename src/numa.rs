@@ -1,12 +1,16 @@
 //! What a binding can use beyond upstream's API. It needs none of it.
 
-pub use crate::options::{BarrierChoice, SchedulerChoice, Techniques, TopologyChoice};
+pub use crate::options::{
+    BarrierChoice, BufferDepth, OldChoice, SchedulerChoice, Techniques, TopologyChoice,
+    TraceChoice, YoungChoice,
+};
 pub use crate::spaces::geometry::address_space_for;
 pub use crate::spaces::{
     GenerationalHeap, HeapUsage, SpaceUsage, LARGE_OBJECT_BYTES, LOG_CARD_BYTES,
 };
 
 use crate::collector::Collector;
+use crate::util::options::Options;
 use crate::vm::VMBinding;
 use crate::MMTK;
 
@@ -30,4 +34,11 @@ pub fn is_young_collection<VM: VMBinding>(mmtk: &MMTK<VM>) -> bool {
 /// The heap, if the plan is one of our generational ones.
 pub fn generational_heap<VM: VMBinding>(mmtk: &MMTK<VM>) -> Option<&GenerationalHeap> {
     mmtk.get_plan().downcast_ref().map(Collector::<VM>::heap)
+}
+
+/// For people to read: this machine's nodes, and where the workers would go under these options.
+/// Whatever defeats placement is printed to stderr as a warning.
+pub fn describe_topology(options: &Options) -> String {
+    let topology = std::sync::Arc::new(crate::topology::Topology::new(*options.numa_topology));
+    topology.survey() + &crate::scheduling::survey(&topology, options)
 }

@@ -1,4 +1,4 @@
-//! Refusing to start.
+//! Refusing to start, or starting with a warning.
 
 use std::fmt::Display;
 
@@ -7,4 +7,9 @@ use std::fmt::Display;
 pub(crate) fn refuse(cause: impl Display) -> ! {
     eprintln!("numagc: {cause}");
     std::process::exit(1)
+}
+
+/// Tells the user something. Release builds compile `log` out, so this does not use it.
+pub(crate) fn warn(message: impl Display) {
+    eprintln!("numagc: warning: {message}");
 }

@@ -5,14 +5,18 @@
 //! found this pair the fastest (section 4.3).
 
 use crate::collector::{Choices, Collector};
+use crate::options::{OldChoice, TraceChoice, YoungChoice};
 use crate::plan::{CreateGeneralPlanArgs, Plan};
-use crate::spaces::SpacePolicy;
 use crate::vm::VMBinding;
 
 pub(crate) fn create<VM: VMBinding>(args: CreateGeneralPlanArgs<VM>) -> Box<dyn Plan<VM = VM>> {
     let choices = Choices {
-        young: SpacePolicy::Fragmented,
-        old: SpacePolicy::Interleaved,
+        young: YoungChoice::Fragmented,
+        old: OldChoice::Interleaved,
+        trace: TraceChoice::Steal,
+        local_roots: false,
+        local_copy: true,
+        local_compact: false,
     };
     Box::new(Collector::new(args, choices))
 }

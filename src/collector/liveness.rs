@@ -20,9 +20,9 @@ pub(super) struct Liveness {
 }
 
 impl Liveness {
-    pub fn new(heap: Arc<GenerationalHeap>, live: Arc<LiveMap>) -> Self {
+    pub fn new(heap: Arc<GenerationalHeap>, live: Arc<LiveMap>, local_compact: bool) -> Self {
         Self {
-            compaction: Compaction::new(heap.clone(), live.clone()),
+            compaction: Compaction::new(heap.clone(), live.clone(), local_compact),
             heap,
             live,
             collecting: false.into(),

@@ -1,6 +1,7 @@
 //! A generational collector as an MMTk plan: joins our spaces and traces to upstream's interfaces.
 
 mod barrier;
+mod choices;
 mod liveness;
 mod mutator;
 mod plan;
@@ -10,6 +11,7 @@ mod schedule;
 mod space;
 mod weak;
 
+pub(crate) use choices::Choices;
 pub(crate) use mutator::create_mutator;
-pub(crate) use plan::{Choices, Collector};
+pub(crate) use plan::Collector;
 pub(crate) use space::HeapSpace;

@@ -1,5 +1,6 @@
 //! The plan itself.
 
+use super::choices::Choices;
 use super::liveness::Liveness;
 use super::mutator::ALLOCATORS;
 use super::reservation;
@@ -10,7 +11,7 @@ use crate::plan::{CreateGeneralPlanArgs, GenerationalPlan, HasSpaces, PlanConstr
 use crate::policy::space::Space;
 use crate::scheduler::GCWorkScheduler;
 use crate::spaces::live_map::LiveMap;
-use crate::spaces::{GenerationalHeap, SpacePolicy, LARGE_OBJECT_BYTES};
+use crate::spaces::{GenerationalHeap, LARGE_OBJECT_BYTES};
 use crate::startup::refuse;
 use crate::tracing::marking::Marking;
 use crate::tracing::scavenge::Scavenge;
@@ -24,13 +25,6 @@ use crate::{AllocationSemantics, BarrierSelector, Plan, MMTK};
 use enum_map::EnumMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-
-/// What sets one of our generational plans apart from another.
-#[derive(Clone, Copy)]
-pub(crate) struct Choices {
-    pub young: SpacePolicy,
-    pub old: SpacePolicy,
-}
 
 /// By whether the object barrier is in use, and then by whether the collection is full. Only full
 /// collections forward weak references in a pass of their own.
@@ -76,15 +70,24 @@ impl<VM: VMBinding> Collector<VM> {
     }
 
     fn try_new(mut args: CreateGeneralPlanArgs<VM>, choices: Choices) -> Result<Self, String> {
+        let choices = choices.overridden_by(&args.options)?;
         let log_bits = reservation::log_bits::<VM>(&args.options)?;
         let heap = Arc::new(reservation::reserve(&mut args, choices, log_bits)?);
         let live = LiveMap::new(heap.reserved())
             .map_err(|cause| format!("the system refused address space for the marks: {cause}"))?;
         let live = Arc::new(live);
-        let liveness = Arc::new(Liveness::new(heap.clone(), live.clone()));
-        let workers = args.scheduler.num_workers();
-        let nodes = (0..workers).map(|worker| args.scheduler.numa.node_of_worker(worker));
-        let scavenge = Scavenge::new(heap, nodes);
+        let liveness = Arc::new(Liveness::new(
+            heap.clone(),
+            live.clone(),
+            choices.local_compact,
+        ));
+        let [young, full] = [choices.young_trace(), choices.trace]
+            .map(|trace| choices.locality(trace, &args.options));
+        if young.routing.is_some() {
+            args.scheduler.numa.traffic().expect_messages();
+        }
+        let marking = Marking::new(live, heap.regions.clone(), &args.scheduler, full);
+        let scavenge = Scavenge::new(heap, &args.scheduler, young, choices.local_copy);
 
         let constraints = &CONSTRAINTS[usize::from(log_bits.is_some())];
         let mut args = CreateSpecificPlanArgs {
@@ -108,7 +111,7 @@ impl<VM: VMBinding> Collector<VM> {
             spaces,
             liveness,
             scavenge,
-            marking: Marking::new(live, workers),
+            marking,
             roots: Default::default(),
         })
     }

@@ -103,8 +103,10 @@ pub(super) fn reserve<VM: VMBinding>(
         geometry,
         young_min: *young.start(),
         bytes,
-        young_policy: choices.young,
-        old_policy: choices.old,
+        young_policy: choices.young_policy(),
+        old_policy: choices.old_policy(),
+        buffer_depth: *options.alloc_buffers,
+        refills: args.scheduler.numa.refills(),
         log_bits,
     };
     GenerationalHeap::new(start, settings, topology).map_err(|cause| refused(&cause))

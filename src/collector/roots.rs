@@ -5,14 +5,14 @@
 
 use super::weak::Phase;
 use super::Collector;
-use crate::packet::packet;
+
 use crate::scheduler::WorkBucketStage;
-use crate::scheduling::add_at;
 use crate::tracing::tracer::{Closure, Tracer};
 use crate::util::ObjectReference;
 use crate::vm::slot::Slot;
 use crate::vm::{RootsWorkFactory, VMBinding};
 use crate::MMTK;
+use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
 /// Root slots with their targets before the collection, which makes updating a slot twice harmless.
@@ -36,15 +36,32 @@ impl<VM: VMBinding, P: Phase<VM>> RootsWorkFactory<VM::VMSlot> for RootsFactory<
                 .collect();
             collector.roots.lock().unwrap().push(batch);
         }
-        let stage = WorkBucketStage::Closure;
-        let trace = packet(move |worker| {
-            Tracer::run(P::of(collector), worker, stage, |tracer| {
-                for slot in slots {
-                    <P as Closure<VM>>::visit(tracer, None, slot);
-                }
-            })
-        });
-        add_at(&self.0.scheduler, stage, None, trace);
+        let (closure, scheduler) = (P::of(collector), &*self.0.scheduler);
+        let schedule = |home, slots: Vec<VM::VMSlot>| {
+            Tracer::schedule(
+                closure,
+                scheduler,
+                WorkBucketStage::Closure,
+                home,
+                |tracer| {
+                    for slot in slots {
+                        <P as Closure<VM>>::visit(tracer, None, slot);
+                    }
+                },
+            )
+        };
+        if !closure.workers().has_local_roots() {
+            return schedule(None, slots);
+        }
+        let home_of =
+            |slot: VM::VMSlot| collector.heap().regions.home(slot.load()?.to_raw_address());
+        let mut by_home: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for slot in slots {
+            by_home.entry(home_of(slot)).or_default().push(slot);
+        }
+        for (home, slots) in by_home {
+            schedule(home, slots);
+        }
     }
 
     fn create_process_pinning_roots_work(&mut self, nodes: Vec<ObjectReference>) {

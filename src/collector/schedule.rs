@@ -77,15 +77,13 @@ impl<VM: VMBinding> Collector<VM> {
         if immortal.is_empty() {
             return;
         }
-        scheduler.work_buckets[Stage::Closure].add(packet(move |worker| {
-            Tracer::run(P::of(self), worker, Stage::Closure, |tracer| {
-                for start in immortal {
-                    if let (object, true) = P::keep(tracer, object_at(start)) {
-                        tracer.scan_any(object);
-                    }
+        Tracer::schedule(P::of(self), scheduler, Stage::Closure, None, |tracer| {
+            for start in immortal {
+                if let (object, true) = P::keep(tracer, object_at(start)) {
+                    tracer.scan_any(object);
                 }
-            })
-        }));
+            }
+        });
     }
 
     fn schedule_root_updates(&'static self, worker: &mut GCWorker<VM>) {

@@ -61,10 +61,7 @@ impl<VM: VMBinding, P: Phase<VM>> Trace for Keep<VM, P> {
         object: ObjectReference,
         queue: &mut Q,
     ) -> ObjectReference {
-        // `keep` pushes no edge, so nothing goes to this stage.
-        let stage = WorkBucketStage::Closure;
-        let (kept, unscanned) =
-            Tracer::run(self.0, worker, stage, |tracer| P::keep(tracer, object));
+        let (kept, unscanned) = Tracer::keep(self.0, worker, object);
         if unscanned {
             queue.enqueue(kept);
         }

@@ -19,6 +19,7 @@ use crate::scheduling::add_at;
 use crate::spaces::live_map::LiveMap;
 use crate::spaces::regions::pieces;
 use crate::spaces::GenerationalHeap;
+use crate::topology::NodeId;
 use crate::vm::{Scanning, VMBinding};
 use forwarding::Forwarding;
 use planning::Source;
@@ -33,15 +34,18 @@ pub(crate) struct Compaction {
     heap: Arc<GenerationalHeap>,
     live: Arc<LiveMap>,
     counted: Mutex<Vec<Source>>,
+    /// Whether objects stay on their node, and are moved by its workers (NumaGiC, section 3.3).
+    node_local: bool,
 }
 
 impl Compaction {
-    pub fn new(heap: Arc<GenerationalHeap>, live: Arc<LiveMap>) -> Self {
+    pub fn new(heap: Arc<GenerationalHeap>, live: Arc<LiveMap>, node_local: bool) -> Self {
         Self {
             forwarding: Forwarding::new(heap.regions.clone(), live.clone()),
             heap,
             live,
             counted: Default::default(),
+            node_local,
         }
     }
 
@@ -65,7 +69,12 @@ impl Compaction {
                     .collect();
                 self.counted.lock().unwrap().extend(counted);
             };
-            add_at(scheduler, stage, home, packet(count));
+            add_at(
+                scheduler,
+                stage,
+                home.filter(|_| self.node_local),
+                packet(count),
+            );
         }
         heap.large.sweep_all(|object| self.live.is_live(object));
         let plan = packet(move |worker: &mut GCWorker<VM>| self.plan(worker.scheduler()));
@@ -75,9 +84,14 @@ impl Compaction {
     fn plan<VM: VMBinding>(&'static self, scheduler: &GCWorkScheduler<VM>) {
         let sources = std::mem::take(&mut *self.counted.lock().unwrap());
         let plan = planning::plan(self, sources, scheduler.num_workers());
-        let add = |home, work: Box<dyn FnOnce(Slider<VM>) + Send>| {
+        let add = |home: Option<NodeId>, work: Box<dyn FnOnce(Slider<VM>) + Send>| {
             let slide = move |worker: &mut GCWorker<VM>| work(Slider::new(self, worker.tls));
-            add_at(scheduler, WorkBucketStage::Compact, home, packet(slide));
+            add_at(
+                scheduler,
+                WorkBucketStage::Compact,
+                home.filter(|_| self.node_local),
+                packet(slide),
+            );
         };
         // The long packets go first, and the short ones fill the gaps.
         for group in plan.groups {

@@ -8,6 +8,7 @@ use super::Compaction;
 use crate::topology::NodeId;
 use crate::util::Address;
 use itertools::Itertools;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// A region stays if at most this share of it is dead...
@@ -41,6 +42,19 @@ pub(super) struct Plan {
     pub groups: Vec<Group>,
 }
 
+/// The sources whose objects move.
+#[derive(Default)]
+struct Moving {
+    old: Vec<Source>,
+    young: Vec<Source>,
+}
+
+impl Moving {
+    fn live_bytes(&self) -> usize {
+        live_bytes(&self.old) + live_bytes(&self.young)
+    }
+}
+
 pub(super) fn plan(compaction: &Compaction, mut sources: Vec<Source>, workers: usize) -> Plan {
     let heap = &compaction.heap;
     let region_bytes = heap.regions.bytes();
@@ -51,10 +65,14 @@ pub(super) fn plan(compaction: &Compaction, mut sources: Vec<Source>, workers: u
         .saturating_sub(live + heap.large.old_bytes() + heap.wanted());
     let dead_share = MOST_DEAD_SHARE.min(DEAD_SHARE_OF_FREE * free as f64 / live.max(1) as f64);
 
-    let (mut staying, mut old, mut young) = (Vec::new(), Vec::new(), Vec::new());
+    let mut staying = Vec::new();
+    let mut by_node: BTreeMap<Option<NodeId>, Moving> = BTreeMap::new();
+    let by_nodes = compaction.node_local && heap.old.is_fragmented();
     for source in sources {
         let filled = source.extent.end - source.extent.start;
         let dense = (filled - source.live) as f64 <= dead_share * source.live as f64;
+        let home = heap.regions.home(source.extent.start).filter(|_| by_nodes);
+        let Moving { old, young } = by_node.entry(home).or_default();
         match (heap.old.span.contains(source.extent.start), source.live) {
             (false, 0) => {}
             (false, _) => young.push(source),
@@ -67,22 +85,30 @@ pub(super) fn plan(compaction: &Compaction, mut sources: Vec<Source>, workers: u
         }
     }
 
-    // The heap's reserve covers the young regions, and the slack. More groups need more to spare.
+    // The heap's reserve covers the young regions, and one group for each node. More need more to spare.
+    let young: usize = by_node.values().map(|moving| moving.young.len()).sum();
     let spare = heap
         .old
         .free_regions()
-        .saturating_sub(young.len() + young.len().div_ceil(5));
-    let count = (GROUPS_PER_WORKER * workers)
-        .min((live_bytes(&old) + live_bytes(&young)) / (LEAST_GROUP_REGIONS * region_bytes))
-        .min(spare)
-        .max(1);
-    let nodes = heap.regions.topology().nodes().collect_vec();
-    let groups = slices(&old, count)
-        .zip(slices(&young, count))
-        .zip(nodes.iter().cycle());
-    let groups = groups
-        .map(|((old, young), &node)| pack(compaction, old, young, node))
-        .collect();
+        .saturating_sub(young + young.div_ceil(5) + by_node.len());
+    let moving_bytes: usize = by_node.values().map(Moving::live_bytes).sum();
+    let group_bytes = (moving_bytes / (GROUPS_PER_WORKER * workers).min(spare).max(1))
+        .max(LEAST_GROUP_REGIONS * region_bytes);
+    let mut nodes = heap
+        .regions
+        .topology()
+        .nodes()
+        .collect_vec()
+        .into_iter()
+        .cycle();
+    let mut groups = Vec::new();
+    for (home, moving) in &by_node {
+        let count = (moving.live_bytes() / group_bytes).max(1);
+        for (old, young) in slices(&moving.old, count).zip(slices(&moving.young, count)) {
+            let node = home.or(nodes.next()).expect("there is a node");
+            groups.push(pack(compaction, old, young, node));
+        }
+    }
     Plan { staying, groups }
 }
 

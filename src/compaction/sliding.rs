@@ -29,6 +29,7 @@ impl<VM: VMBinding> Slider<VM> {
     pub fn slide_group(&self, group: &Group) {
         let old = &self.compaction.heap.old;
         for &target in &group.targets {
+            self.compaction.heap.regions.will_fill(target);
             old.wipe(target);
         }
         for (part, destination) in &group.moves {

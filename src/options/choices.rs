@@ -62,3 +62,56 @@ pub enum SchedulerChoice {
     /// MMTk's.
     Stock,
 }
+
+/// The space policy of the young generation (NAPS, section 3.2).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(ascii_case_insensitive, serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum YoungChoice {
+    /// A thread is given memory of its own node.
+    #[default]
+    Fragmented,
+    /// Pages go to the nodes in turn.
+    Interleaved,
+    /// Fragmented, and only a node's own workers touch its objects.
+    Segregated,
+    /// The kernel's default.
+    FirstTouch,
+}
+
+/// The space policy of the old generation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(ascii_case_insensitive, serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum OldChoice {
+    Fragmented,
+    #[default]
+    Interleaved,
+    FirstTouch,
+}
+
+/// Who follows a reference to another node's object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(ascii_case_insensitive, serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum TraceChoice {
+    /// The worker that finds it.
+    #[default]
+    Steal,
+    /// A worker of that node, to which it is sent.
+    Distributed,
+    /// As `Distributed`, unless the finder would be idle.
+    Adaptive,
+}
+
+/// The deepest level of allocation buffers that threads share.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, EnumString, VariantNames)]
+#[strum(ascii_case_insensitive, serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum BufferDepth {
+    Global,
+    #[default]
+    Node,
+    Cache,
+    Core,
+}

@@ -3,7 +3,10 @@
 mod choices;
 mod techniques;
 
-pub use choices::{BarrierChoice, SchedulerChoice, TopologyChoice};
+pub use choices::{
+    BarrierChoice, BufferDepth, OldChoice, SchedulerChoice, TopologyChoice, TraceChoice,
+    YoungChoice,
+};
 pub(crate) use techniques::Technique;
 pub use techniques::Techniques;
 
@@ -12,6 +15,10 @@ use crate::util::options::{Options, PlanSelector};
 use strum::VariantNames;
 
 const PREFIX: &str = "MMTK_";
+
+/// A batch has room for this many, so that sending one allocates nothing.
+pub(crate) const MOST_BATCH_EDGES: usize = 128;
+pub(crate) const MOST_CHANNEL_BATCHES: usize = 4096;
 
 /// Variables that mmtk-openjdk reads for itself, most of them when it is built.
 const BINDING_VARIABLES: &[&str] = &[
@@ -69,7 +76,26 @@ impl Options {
     }
 
     pub(crate) fn plan_is_ours(&self) -> bool {
-        *self.plan == PlanSelector::NAPS
+        crate::plans::is_generational(*self.plan)
+    }
+
+    /// The options that are set, but that the plan does not read.
+    pub(crate) fn idle_options(&self) -> Vec<&'static str> {
+        let generational = crate::plans::is_generational(*self.plan);
+        let ours = self.plan_is_ours();
+        let options = [
+            ("numa_young", self.numa_young.was_set(), generational),
+            ("numa_old", self.numa_old.was_set(), generational),
+            ("numa_copy", self.numa_copy.was_set(), generational),
+            ("numa_compact", self.numa_compact.was_set(), generational),
+            ("alloc_buffers", self.alloc_buffers.was_set(), generational),
+            ("numa_trace", self.numa_trace.was_set(), ours),
+            ("numa_roots", self.numa_roots.was_set(), ours),
+            ("count_locality", *self.count_locality, ours),
+            ("verify", *self.verify, ours),
+        ];
+        let idle = options.into_iter().filter(|&(_, set, read)| set && !read);
+        idle.map(|(name, ..)| name).collect()
     }
 }
 
@@ -109,6 +135,12 @@ fn valid_values(name: &str, options: &Options) -> String {
     match name {
         "plan" => PlanSelector::VARIANTS.join(", "),
         "barrier" => BarrierChoice::VARIANTS.join(", "),
+        "numa_young" => YoungChoice::VARIANTS.join(", "),
+        "numa_old" => OldChoice::VARIANTS.join(", "),
+        "numa_trace" => TraceChoice::VARIANTS.join(", "),
+        "numa_batch" => format!("a whole number from 1 to {MOST_BATCH_EDGES}"),
+        "numa_channel" => format!("a whole number from 1 to {MOST_CHANNEL_BATCHES}"),
+        "alloc_buffers" => BufferDepth::VARIANTS.join(", "),
         "scheduler" => SchedulerChoice::VARIANTS.join(", "),
         "scheduler_without" => format!("any of {}, joined by +", Technique::VARIANTS.join(", ")),
         "numa_topology" => TopologyChoice::VALID.to_owned(),
@@ -161,12 +193,36 @@ mod tests {
     }
 
     #[test]
+    fn options_that_the_plan_does_not_read_are_named() {
+        let mut options = Options::default();
+        for (name, value) in [
+            ("verify", "true"),
+            ("numa_young", "First-Touch"),
+            ("plan", "numagic"),
+        ] {
+            options.try_set(name, value).unwrap();
+        }
+        assert!(options.idle_options().is_empty());
+        options.try_set("plan", "Immix").unwrap();
+        assert_eq!(options.idle_options(), ["numa_young", "verify"]);
+    }
+
+    #[test]
     fn an_error_names_the_value_and_the_valid_choices() {
         for (name, value, choice) in [
             ("plan", "NASP", "GenImmix"),
             ("verify", "yes", "true, false"),
             ("scheduler", "local", "node-local"),
             ("scheduler_without", "binding+parking", "lazy-parking"),
+            (
+                "numa_old",
+                "segregated",
+                "fragmented, interleaved, first-touch",
+            ),
+            ("numa_trace", "mixed", "adaptive"),
+            ("numa_batch", "129", "1 to 128"),
+            ("numa_channel", "0", "from 1"),
+            ("alloc_buffers", "thread", "cache, core"),
             ("threads", "0", "above 0"),
             ("threads", "1 2", "above 0"),
             ("numa_topology", "virtual:0", "virtual:N"),

@@ -13,18 +13,20 @@ mod roster;
 mod search;
 mod seating;
 mod shift;
+mod survey;
 mod thief;
 
 pub(crate) use dispatcher::Dispatcher;
 pub(crate) use node_local::Pocket;
 pub(crate) use shift::Shift;
+pub(crate) use survey::survey;
 
 use crate::options::{SchedulerChoice, Technique};
 use crate::scheduler::worker::PollResult;
 use crate::scheduler::worker_monitor::WorkerMonitor;
 use crate::scheduler::{GCWork, GCWorkScheduler, GCWorker, WorkBucketStage};
-use crate::startup::refuse;
-use crate::statistics::{Outcome, Statistics};
+use crate::startup::{refuse, warn};
+use crate::statistics::{Outcome, Refills, Statistics, Traffic};
 use crate::topology::{NodeId, Topology};
 use crate::util::options::{AffinityKind, Options};
 use crate::vm::VMBinding;
@@ -38,6 +40,7 @@ pub(crate) struct Numa<VM: VMBinding> {
     topology: Arc<Topology>,
     roster: Arc<Roster>,
     statistics: Option<Arc<Statistics>>,
+    traffic: Arc<Traffic>,
     /// None under the stock scheduler.
     node_local: Option<NodeLocal<VM>>,
     /// Whether a worker without a seat is still kept on its node.
@@ -52,6 +55,9 @@ impl<VM: VMBinding> Numa<VM> {
         if !is_node_local && switched_off != Default::default() {
             refuse("scheduler_without needs scheduler=node-local");
         }
+        for name in options.idle_options() {
+            warn(format!("{name} has no effect under {:?}", *options.plan));
+        }
         let limited = !switched_off.contains(Technique::WorkerLimit);
         let roster = Arc::new(Roster::new(&topology, workers, limited));
         let may_bind = *options.thread_affinity == AffinityKind::OsDefault;
@@ -63,8 +69,10 @@ impl<VM: VMBinding> Numa<VM> {
         });
         let has_real_nodes = topology.node_count() > 1 && !topology.is_virtual();
         let minds_nodes = is_node_local || options.plan_is_ours();
+        let traffic = Arc::new(Traffic::new(workers, topology.node_count()));
         Self {
-            statistics: Statistics::start(options, &topology, workers),
+            statistics: Statistics::start(options, &topology, &traffic, workers),
+            traffic,
             binds_to_nodes: may_bind && has_real_nodes && minds_nodes,
             topology,
             roster,
@@ -76,12 +84,20 @@ impl<VM: VMBinding> Numa<VM> {
         &self.topology
     }
 
+    pub fn traffic(&self) -> &Arc<Traffic> {
+        &self.traffic
+    }
+
+    /// Where a plan is to count its refills, if there are statistics.
+    pub fn refills(&self) -> Option<Arc<Refills>> {
+        self.statistics.as_deref().map(Statistics::refills)
+    }
+
     pub fn node_of_worker(&self, ordinal: usize) -> NodeId {
         self.roster.node_of(ordinal)
     }
 
     /// `node` itself if it has a worker on duty, or else the nearest that has.
-    #[allow(dead_code)]
     pub fn serving_node(&self, node: NodeId) -> NodeId {
         let nearest = self.roster.nearest_workers(node).next();
         self.roster.node_of(nearest.expect("a worker is on duty"))
@@ -196,7 +212,6 @@ pub(crate) fn add_at<VM: VMBinding>(
 
 /// Adds a packet of the open `stage` that only a worker of the serving `node` may run, ahead of its
 /// other work. Without node queues, any worker may.
-#[allow(dead_code)]
 pub(crate) fn add_bound<VM: VMBinding>(
     scheduler: &GCWorkScheduler<VM>,
     stage: WorkBucketStage,
@@ -222,7 +237,6 @@ pub(crate) fn add_bound<VM: VMBinding>(
 }
 
 /// Whether the worker would find a packet now without going to another node.
-#[allow(dead_code)]
 pub(crate) fn has_local_work<VM: VMBinding>(worker: &GCWorker<VM>) -> bool {
     node_local(worker).is_some_and(|local| local.has_work_near(worker))
         || search::buckets_have_work(worker.scheduler())

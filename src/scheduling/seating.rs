@@ -104,6 +104,18 @@ impl Seating {
         true
     }
 
+    /// The CPUs of the worker's seat, if it has one.
+    pub fn cpus_of(&self, worker: usize) -> Option<Vec<Cpu>> {
+        let seats = self.benches[self.bench_of[worker]?].seats.lock().unwrap();
+        Some(
+            seats
+                .iter()
+                .find(|seat| seat.worker == worker)?
+                .cpus
+                .clone(),
+        )
+    }
+
     /// The worker whose seat the calling thread is on, or else the first.
     pub fn worker_here(&self) -> usize {
         let occupant = self.occupants.get(self.topology.current_cpu().0);

@@ -20,6 +20,7 @@ impl Shift {
             statistics,
             node_local,
             binds_to_nodes,
+            ..
         } = &worker.mmtk.scheduler.numa;
         let (ordinal, thread) = (worker.ordinal, Thread::current());
         let node = roster.node_of(ordinal);

@@ -1,19 +1,19 @@
 //! The spaces of a generational heap, and the counters that trigger its collections.
-//!
-//! Promotion cannot fail half-way. Every young region is handed out against a reserve of free old
-//! regions, so all survivors have somewhere to go. If they take the old generation over its limit,
-//! eden shrinks by as much, and the next collection is a full one.
 
 use super::budget::Budget;
+use super::buffers::{Hierarchy, Place};
 use super::cards::Cards;
 use super::geometry::{Geometry, Span};
 use super::large::LargeSpace;
 use super::old::OldSpace;
 use super::regions::Regions;
+use super::reserve::Reserve;
 use super::sizing::{Limits, Outcome, Sizing};
 use super::tenuring::Census;
 use super::young::YoungSpace;
 use super::{SpacePolicy, LARGE_OBJECT_BYTES, WORD_BYTES};
+use crate::options::BufferDepth;
+use crate::statistics::Refills;
 use crate::topology::{NodeId, Topology};
 use crate::util::constants::BYTES_IN_PAGE;
 use crate::util::metadata::side_metadata::SideMetadataSpec;
@@ -23,11 +23,6 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
-
-/// The reserve counts fifths of an old region. A young region's objects may need six, because
-/// a region's end goes unused when the next object does not fit.
-const FIFTHS: usize = 5;
-const FIFTHS_PER_YOUNG_REGION: usize = 6;
 
 /// Starved full collections in a row before soft references are cleared, and before we give up.
 const STARVED_BEFORE_EMERGENCY: usize = 2;
@@ -39,6 +34,9 @@ pub(crate) struct HeapSettings {
     pub young_min: usize,
     pub young_policy: SpacePolicy,
     pub old_policy: SpacePolicy,
+    pub buffer_depth: BufferDepth,
+    /// Where refills are counted, if they are.
+    pub refills: Option<Arc<Refills>>,
     /// The log bits, under the object barrier.
     pub log_bits: Option<SideMetadataSpec>,
 }
@@ -75,13 +73,15 @@ pub struct GenerationalHeap {
     pub(crate) large: LargeSpace,
     pub(crate) max_bytes: usize,
     pub(crate) slack_regions: usize,
+    buffers: Hierarchy,
+    refills: Option<Arc<Refills>>,
     survivors: [YoungSpace; 2],
     /// Which survivor space holds objects between collections.
     occupied: AtomicUsize,
     /// The one trigger: bytes of eden and of new large objects, on all nodes.
     eden_budget: Budget,
     survivor_budget: Budget,
-    reserve: Budget,
+    reserve: Reserve,
     /// The largest allocation that has failed since the last collection.
     wanted: AtomicUsize,
     /// One has failed for want of addresses in the old generation, though the budget allowed it.
@@ -128,13 +128,29 @@ impl GenerationalHeap {
             return None;
         }
         let least = min.max(1).next_multiple_of(WORD_BYTES);
-        let desired = desired.clamp(least, LARGE_OBJECT_BYTES);
-        let may_grow = || self.draw_on_reserve(FIFTHS_PER_YOUNG_REGION);
-        let buffer = allocate_within(&self.eden_budget, least, desired, |granted| {
-            let node = self.current_node();
-            self.noting_cramp(self.eden.allocate(node, least, granted, may_grow))
-        });
-        self.noting_failure(buffer, least)
+        let desired = desired.clamp(least, LARGE_OBJECT_BYTES) / WORD_BYTES * WORD_BYTES;
+        let place @ (node, cpu) = self.current_place();
+        let from_node = |least, desired| {
+            allocate_within(&self.eden_budget, least, desired, |granted| {
+                self.noting_cramp(
+                    self.eden
+                        .allocate(node, least, granted, Some(&self.reserve)),
+                )
+            })
+        };
+        let own = self.buffers.allocate(place, least, desired, &from_node);
+        let borrowed = own.is_none();
+        let buffer = own.or_else(|| self.buffers.borrow(place, least, desired));
+        let buffer = self.eden.addresses(self.noting_failure(buffer, least)?);
+        if let Some(refills) = &self.refills {
+            let remote = self
+                .regions
+                .home(buffer.start)
+                .is_some_and(|home| home != node);
+            let moved = !self.buffers.are_siblings(place, self.current_place());
+            refills.count(cpu, borrowed || remote || moved);
+        }
+        Some(buffer)
     }
 
     /// Room for one object that never moves, not zeroed. It fails as `allocate_buffer` does.
@@ -143,13 +159,15 @@ impl GenerationalHeap {
             return None;
         }
         let bytes = bytes.max(1).next_multiple_of(BYTES_IN_PAGE);
-        let may_grow = |regions| self.draw_on_reserve(regions * FIFTHS);
+        let may_grow = |regions| self.reserve.give_to_large(regions);
         let pages = allocate_within(&self.eden_budget, bytes, bytes, |_| {
-            let node = self.current_node();
-            let start = self.noting_cramp(self.large.allocate(node, bytes, may_grow))?;
+            let node = self.regions.topology().current_node();
+            let start = self
+                .noting_cramp(self.large.allocate(node, bytes, may_grow))?
+                .as_usize();
             Some(start..start + bytes)
         });
-        Some(self.noting_failure(pages, bytes)?.start)
+        Some(Address::ZERO + self.noting_failure(pages, bytes)?.start)
     }
 
     /// True, once, after several full collections in a row have left under 2% of the heap free.
@@ -166,7 +184,12 @@ impl GenerationalHeap {
             capacity: limit.max(used),
             max: self.max_bytes.max(used).max(limit),
         };
-        let eden = space(self.eden_budget.spent(), self.eden_budget.limit());
+        let eden = space(
+            self.eden_budget
+                .spent()
+                .saturating_sub(self.buffers.unused()),
+            self.eden_budget.limit(),
+        );
         let survivor = space(state.survivor_used, state.limits.survivor_expected);
         let left = self
             .max_bytes
@@ -185,11 +208,11 @@ fn allocate_within(
     budget: &Budget,
     least: usize,
     desired: usize,
-    allocate: impl FnOnce(usize) -> Option<Range<Address>>,
-) -> Option<Range<Address>> {
+    allocate: impl FnOnce(usize) -> Option<Range<usize>>,
+) -> Option<Range<usize>> {
     let granted = budget.spend(least, desired)?;
     let piece = allocate(granted / WORD_BYTES * WORD_BYTES);
-    budget.refund(granted - piece.as_ref().map_or(0, |piece| piece.end - piece.start));
+    budget.refund(granted - piece.as_ref().map_or(0, Range::len));
     piece
 }
 
@@ -206,7 +229,8 @@ impl GenerationalHeap {
         let span = Span { start, bytes };
         let [old, low, eden, high] = geometry.spans(start);
         let regions = Arc::new(Regions::new(span, geometry.log_region_bytes, topology));
-        let young = |span| YoungSpace::new(span, settings.young_policy, regions.clone());
+        let young =
+            |span, by_node| YoungSpace::new(span, settings.young_policy, regions.clone(), by_node);
         let cards = Cards::new(span.range(), settings.log_bits)?;
         let old = Arc::new(OldSpace::new(
             old,
@@ -218,8 +242,10 @@ impl GenerationalHeap {
         let sizing = Sizing::new(settings.bytes.clone(), young_bounds);
         let heap = Self {
             span,
-            eden: young(eden),
-            survivors: [young(low), young(high)],
+            eden: young(eden, settings.buffer_depth > BufferDepth::Global),
+            survivors: [young(low, true), young(high, true)],
+            buffers: Hierarchy::new(regions.topology(), settings.buffer_depth),
+            refills: settings.refills,
             large: LargeSpace::new(span.range(), old.clone(), regions.clone())?,
             old,
             regions,
@@ -244,12 +270,9 @@ impl GenerationalHeap {
         Ok(heap)
     }
 
-    fn current_node(&self) -> NodeId {
-        self.regions.topology().current_node()
-    }
-
-    fn draw_on_reserve(&self, fifths: usize) -> bool {
-        self.reserve.spend(fifths, fifths).is_some()
+    fn current_place(&self) -> Place {
+        let topology = self.regions.topology();
+        (topology.current_node(), topology.current_cpu())
     }
 
     fn noting_failure<T>(&self, allocation: Option<T>, bytes: usize) -> Option<T> {
@@ -324,10 +347,10 @@ impl GenerationalHeap {
         least: usize,
         desired: usize,
     ) -> Option<Range<Address>> {
-        allocate_within(&self.survivor_budget, least, desired, |granted| {
-            self.vacant_survivors()
-                .allocate(node, least, granted, || true)
-        })
+        let space = self.vacant_survivors();
+        let allocate = |granted| space.allocate(node, least, granted, None);
+        allocate_within(&self.survivor_budget, least, desired, allocate)
+            .map(|piece| space.addresses(piece))
     }
 
     /// Ends a collection that began at `began`: empties what it evacuated, and sets the next limits.
@@ -363,8 +386,9 @@ impl GenerationalHeap {
         self.eden_budget.reset(limits.eden);
         self.survivor_budget.reset(limits.survivor);
         let free = self.old.free_regions().saturating_sub(self.slack_regions);
-        let promised = self.occupied_survivors().used_regions().len() * FIFTHS_PER_YOUNG_REGION;
-        self.reserve.reset((free * FIFTHS).saturating_sub(promised));
+        self.reserve
+            .reset(free, self.occupied_survivors().used_count());
+        self.buffers.reset(limits.eden);
 
         self.eden.expect(limits.eden);
         for space in &self.survivors {

@@ -4,6 +4,7 @@
 
 pub(crate) mod bitmap;
 mod budget;
+mod buffers;
 pub(crate) mod cards;
 pub(crate) mod geometry;
 mod heap;
@@ -11,6 +12,7 @@ pub(crate) mod large;
 pub(crate) mod live_map;
 pub(crate) mod old;
 pub(crate) mod regions;
+mod reserve;
 pub(crate) mod side_table;
 pub(crate) mod sizing;
 pub(crate) mod tenuring;
@@ -37,4 +39,6 @@ pub(crate) enum SpacePolicy {
     Fragmented,
     /// Pages go to the nodes in turn.
     Interleaved,
+    /// The kernel puts a page on the node of the thread that first uses it.
+    FirstTouch,
 }

@@ -60,6 +60,10 @@ impl OldSpace {
         })
     }
 
+    pub fn is_fragmented(&self) -> bool {
+        self.policy == SpacePolicy::Fragmented
+    }
+
     /// Whether memory at `address` is where the policy wants it for a thread on `node`.
     pub fn suits(&self, address: Address, node: NodeId) -> bool {
         self.regions.home(address).is_none_or(|home| home == node)
@@ -69,9 +73,7 @@ impl OldSpace {
         pool.free.remove(&index);
         pool.resident.remove(&index);
         let region = self.regions.start(index);
-        if self.policy == SpacePolicy::Fragmented {
-            self.regions.settle(region, node);
-        }
+        self.regions.assign(region, self.policy, node);
         region
     }
 
@@ -101,6 +103,7 @@ impl OldSpace {
         }
         drop(pool);
         let region = self.take_region(node);
+        self.regions.will_fill(region);
         self.wipe(region);
         self.regions.around(region)
     }

@@ -3,13 +3,19 @@
 use super::geometry::Span;
 use super::SpacePolicy;
 use crate::topology::{memory, NodeId, Placement, Topology};
+use crate::util::constants::LOG_BYTES_IN_PAGE;
 use crate::util::Address;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 use std::sync::Arc;
 
 const NO_HOME: u8 = u8::MAX;
+
+/// The first regions are left to fault page by page, so that a small program stays small.
+const SPARSE_REGIONS: usize = 16;
+/// The most that one thread stops to fault in.
+const POPULATED_BYTES: usize = 4 << 20;
 
 /// A region is named by its start address.
 pub(crate) struct Regions {
@@ -17,6 +23,10 @@ pub(crate) struct Regions {
     log_bytes: usize,
     /// The node that each region is bound to. Changed only by the space that holds the region.
     homes: Box<[AtomicU8]>,
+    /// Under first touch, the node that first took each region. Only counting uses it.
+    touchers: Box<[AtomicU8]>,
+    /// How many times a region has been filled from nothing.
+    fills: AtomicUsize,
     topology: Arc<Topology>,
 }
 
@@ -26,7 +36,9 @@ impl Regions {
         Self {
             span,
             log_bytes,
-            homes: homes.collect(),
+            homes: homes.clone().collect(),
+            touchers: homes.collect(),
+            fills: Default::default(),
             topology,
         }
     }
@@ -68,6 +80,17 @@ impl Regions {
         (home != NO_HOME).then(|| NodeId::new(home.into()))
     }
 
+    /// The node of `address` under any policy, as a model has it: a first-touched region is all on one
+    /// node, and interleaving goes by page number.
+    pub fn node_of(&self, address: Address) -> NodeId {
+        self.home(address).unwrap_or_else(|| {
+            NodeId::new(match self.touchers[self.index(address)].load(Relaxed) {
+                NO_HOME => (address >> usize::from(LOG_BYTES_IN_PAGE)) % self.topology.node_count(),
+                toucher => toucher.into(),
+            })
+        })
+    }
+
     /// Sorts items into batches that lie on one node and cover about `bytes`, one for each packet.
     pub fn batches<T>(
         &self,
@@ -98,8 +121,22 @@ impl Regions {
         }
     }
 
+    /// Readies an empty region for a thread on `node`.
+    pub fn assign(&self, region: Address, policy: SpacePolicy, node: NodeId) {
+        match policy {
+            SpacePolicy::Fragmented => self.settle(region, node),
+            SpacePolicy::Interleaved => {}
+            SpacePolicy::FirstTouch => {
+                let toucher = &self.touchers[self.index(region)];
+                if toucher.load(Relaxed) == NO_HOME {
+                    toucher.store(node.index() as u8, Relaxed);
+                }
+            }
+        }
+    }
+
     /// Binds an empty region to `node`, dropping the pages that it had on another.
-    pub fn settle(&self, region: Address, node: NodeId) {
+    fn settle(&self, region: Address, node: NodeId) {
         let former = self.home(region);
         if former == Some(node) {
             return;
@@ -112,8 +149,16 @@ impl Regions {
         self.homes[self.index(region)].store(node.index() as u8, Relaxed);
     }
 
+    /// Says that an assigned region, which may have no pages, is about to be filled.
+    pub fn will_fill(&self, region: Address) {
+        if self.fills.fetch_add(1, Relaxed) >= SPARSE_REGIONS {
+            memory::populate(region..region + self.bytes().min(POPULATED_BYTES));
+        }
+    }
+
     /// Gives an empty region's pages back to the system.
     pub fn release(&self, region: Address) {
+        self.touchers[self.index(region)].store(NO_HOME, Relaxed);
         // SAFETY: the region lies in the heap's reservation, and holds no object.
         unsafe { memory::release(self.around(region)) }
     }

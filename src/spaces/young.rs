@@ -1,38 +1,35 @@
-//! Eden, or a survivor space: bump allocation in regions of the caller's node.
+//! Eden, or a survivor space: lock-free bump allocation in regions of the caller's node.
 //!
-//! Each node has a fragment: a cursor into its current region, and the regions that it keeps from
-//! one collection to the next. The space has no limit for a node, so one busy node can use all of it.
-//!
-//! A cursor is an offset in the space, and is on a region boundary when its fragment has no room. Any thread advances it
-//! by compare-and-swap. Only the holder of the pool's lock replaces it, once for each region.
+//! Each node has a fragment: the regions that it keeps from one collection to the next. The space has
+//! no limit for a node, so one busy node can use all of it.
 
+use super::buffers::shared::{split, SharedBuffer};
 use super::geometry::Span;
 use super::regions::Regions;
+use super::reserve::Reserve;
 use super::SpacePolicy;
 use crate::topology::NodeId;
 use crate::util::Address;
+use crossbeam::queue::SegQueue;
 use crossbeam::utils::CachePadded;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::Arc;
 
 pub(crate) struct YoungSpace {
     pub span: Span,
     policy: SpacePolicy,
     regions: Arc<Regions>,
-    cursors: Box<[CachePadded<AtomicUsize>]>,
-    pool: Mutex<Pool>,
-}
-
-struct Pool {
-    /// In use since the last reset, in the order taken.
-    used: Vec<Kept>,
-    /// For each fragment, empty regions that have pages. The last is taken first.
-    idle: Vec<Vec<Kept>>,
-    /// Regions without pages.
-    fresh: Vec<Address>,
-    /// How many regions may have pages before a fragment borrows from another.
-    allowance: usize,
+    /// What is left of the current region of each node, or of all nodes together.
+    current: Box<[CachePadded<SharedBuffer>]>,
+    /// In use since the last reset.
+    used: SegQueue<Kept>,
+    /// For each fragment, the empty regions that it keeps.
+    idle: Box<[SegQueue<Kept>]>,
+    /// Regions that no fragment keeps, and that have no pages.
+    fresh: SegQueue<Address>,
+    /// How many regions stay fresh before a fragment borrows from another.
+    held_back: AtomicUsize,
 }
 
 #[derive(Clone, Copy)]
@@ -41,125 +38,138 @@ struct Kept {
     owner: usize,
     /// The fragment that used it last.
     user: usize,
-}
-
-impl Pool {
-    fn resident(&self) -> usize {
-        self.used.len() + self.idle.iter().map(Vec::len).sum::<usize>()
-    }
-
-    fn take_from_richest(&mut self) -> Option<Kept> {
-        let richest = self.idle.iter_mut().max_by_key(|idle| idle.len())?;
-        (!richest.is_empty()).then(|| richest.remove(0))
-    }
-
-    /// A region for `user`. One that the same fragment borrows twice running becomes its own: so
-    /// memory follows a lasting change in demand, and stays put under noise.
-    fn take(&mut self, user: usize) -> Option<Kept> {
-        let mut kept = self.idle[user].pop();
-        if kept.is_none() && (self.resident() >= self.allowance || self.fresh.is_empty()) {
-            kept = self.take_from_richest();
-        }
-        let (region, owner) = match kept {
-            Some(kept) if kept.user != user => (kept.region, kept.owner),
-            Some(kept) => (kept.region, user),
-            None => (self.fresh.pop()?, user),
-        };
-        let taken = Kept {
-            region,
-            owner,
-            user,
-        };
-        self.used.push(taken);
-        Some(taken)
-    }
+    has_pages: bool,
 }
 
 impl YoungSpace {
-    pub fn new(span: Span, policy: SpacePolicy, regions: Arc<Regions>) -> Self {
+    /// Without `by_node`, all threads bump one cursor, in whichever region was taken last.
+    pub fn new(span: Span, policy: SpacePolicy, regions: Arc<Regions>, by_node: bool) -> Self {
         regions.apply(span, policy);
         let fragments = match policy {
             SpacePolicy::Fragmented => regions.topology().node_count(),
             _ => 1,
         };
-        let indices = regions.index(span.start)..regions.index(span.end());
+        let fresh = SegQueue::new();
+        for index in regions.index(span.start)..regions.index(span.end()) {
+            fresh.push(regions.start(index));
+        }
+        let cursors = if by_node { fragments } else { 1 };
         Self {
             span,
             policy,
-            cursors: (0..fragments).map(|_| Default::default()).collect(),
-            pool: Mutex::new(Pool {
-                used: Vec::new(),
-                idle: vec![Vec::new(); fragments],
-                fresh: indices.rev().map(|index| regions.start(index)).collect(),
-                allowance: 0,
-            }),
             regions,
+            current: (0..cursors).map(|_| Default::default()).collect(),
+            used: SegQueue::new(),
+            idle: (0..fragments).map(|_| SegQueue::new()).collect(),
+            fresh,
+            held_back: Default::default(),
         }
     }
 
-    /// From `least` to `desired` bytes, not zeroed. `may_grow` is asked before each new region.
+    pub fn addresses(&self, offsets: Range<usize>) -> Range<Address> {
+        self.span.start + offsets.start..self.span.start + offsets.end
+    }
+
+    /// From `least` to `desired` bytes, as offsets. Each new region is drawn on `reserve`, if given.
     pub fn allocate(
         &self,
         node: NodeId,
         least: usize,
         desired: usize,
-        may_grow: impl FnOnce() -> bool,
-    ) -> Option<Range<Address>> {
-        let fragment = node.index() % self.cursors.len();
-        self.bump(fragment, least, desired).or_else(|| {
-            let mut pool = self.pool.lock().unwrap();
-            if let Some(piece) = self.bump(fragment, least, desired) {
+        reserve: Option<&Reserve>,
+    ) -> Option<Range<usize>> {
+        let current = &self.current[node.index() % self.current.len()];
+        loop {
+            let spent = match current.carve(least, desired) {
+                Ok(piece) => return Some(piece),
+                Err(spent) => spent,
+            };
+            let Some(kept) = self.take_region(node) else {
+                // Other threads may have the last regions in hand, and one of them will install its own.
+                return current.carve(least, desired).ok();
+            };
+            let start = kept.region - self.span.start;
+            let (piece, rest) = split(start..start + self.regions.bytes(), desired);
+            if !reserve.is_none_or(Reserve::promise_young_region) {
+                self.idle[kept.owner].push(kept);
+                return None;
+            }
+            if current.replace(spent, rest) {
+                self.used.push(Kept {
+                    has_pages: true,
+                    ..kept
+                });
+                if !kept.has_pages {
+                    self.regions.will_fill(kept.region);
+                }
                 return Some(piece);
             }
-            let Kept { region, owner, .. } = may_grow().then(|| pool.take(fragment))??;
-            if self.policy == SpacePolicy::Fragmented {
-                self.regions.settle(region, NodeId::new(owner));
-            }
-            // Pairs with the acquire in `bump`: the region is bound before anyone touches it.
-            self.cursors[fragment].store(region + desired - self.span.start, Ordering::Release);
-            Some(region..region + desired)
+            self.idle[kept.owner].push(kept);
+            reserve.inspect(|reserve| reserve.cancel_young_region());
+        }
+    }
+
+    /// An empty region for `node`. One that the same fragment borrows twice running becomes its own:
+    /// so memory follows a lasting change in demand, and stays put under noise.
+    fn take_region(&self, node: NodeId) -> Option<Kept> {
+        let user = node.index() % self.idle.len();
+        let may_grow = self.fresh.len() > self.held_back.load(Relaxed);
+        let kept = self.idle[user]
+            .pop()
+            .or_else(|| (!may_grow).then(|| self.take_from_richest())?);
+        let (region, owner) = match kept {
+            Some(kept) if kept.user != user => (kept.region, kept.owner),
+            Some(kept) => (kept.region, user),
+            None => (self.fresh.pop()?, user),
+        };
+        if owner == user {
+            self.regions.assign(region, self.policy, node);
+        }
+        let has_pages = kept.is_some_and(|kept| kept.has_pages && kept.owner == owner);
+        Some(Kept {
+            region,
+            owner,
+            user,
+            has_pages,
         })
     }
 
-    fn bump(&self, fragment: usize, least: usize, desired: usize) -> Option<Range<Address>> {
-        let grant = |cursor: usize| desired.min(cursor.wrapping_neg() & (self.regions.bytes() - 1));
-        let advance = |cursor| (grant(cursor) >= least).then(|| cursor + grant(cursor));
-        let cursor = self.cursors[fragment]
-            .fetch_update(Ordering::Acquire, Ordering::Relaxed, advance)
-            .ok()?;
-        let start = self.span.start + cursor;
-        Some(start..start + grant(cursor))
+    fn take_from_richest(&self) -> Option<Kept> {
+        self.idle.iter().max_by_key(|idle| idle.len())?.pop()
     }
 
-    /// The regions that hold objects.
+    pub fn used_count(&self) -> usize {
+        self.used.len()
+    }
+
+    /// The regions that hold objects. No thread may be allocating.
     pub fn used_regions(&self) -> Vec<Address> {
-        let pool = self.pool.lock().unwrap();
-        pool.used.iter().map(|kept| kept.region).collect()
+        let used: Vec<_> = std::iter::from_fn(|| self.used.pop()).collect();
+        used.iter().for_each(|&kept| self.used.push(kept));
+        used.iter().map(|kept| kept.region).collect()
     }
 
     /// Empties the space. No thread may be allocating.
     pub fn reset(&self) {
-        let mut pool = self.pool.lock().unwrap();
-        while let Some(kept) = pool.used.pop() {
-            pool.idle[kept.owner].push(kept);
+        while let Some(kept) = self.used.pop() {
+            self.idle[kept.owner].push(kept);
         }
-        for cursor in &self.cursors {
-            cursor.store(0, Ordering::Relaxed);
-        }
+        self.current.iter().for_each(|current| current.clear());
     }
 
     /// Says that the space will hold about `bytes`, and gives back the pages of what is well beyond.
     /// The margin keeps a small change of size from being paid for in page faults.
     pub fn expect(&self, bytes: usize) {
-        let mut pool = self.pool.lock().unwrap();
         let needed = bytes.div_ceil(self.regions.bytes());
-        pool.allowance = needed + needed / 8 + self.cursors.len();
-        while pool.resident() > pool.allowance {
-            let Some(kept) = pool.take_from_richest() else {
+        let allowance = needed + needed / 8 + self.idle.len();
+        let held_back = (self.span.bytes / self.regions.bytes()).saturating_sub(allowance);
+        self.held_back.store(held_back, Relaxed);
+        while self.fresh.len() < held_back {
+            let Some(kept) = self.take_from_richest() else {
                 break;
             };
             self.regions.release(kept.region);
-            pool.fresh.push(kept.region);
+            self.fresh.push(kept.region);
         }
     }
 }

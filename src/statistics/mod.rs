@@ -3,9 +3,13 @@
 
 mod file;
 mod pauses;
+mod refills;
+mod traffic;
 mod workers;
 
 pub(crate) use pauses::Outcome;
+pub(crate) use refills::Refills;
+pub(crate) use traffic::{Traffic, TrafficTallies};
 pub(crate) use workers::WorkerTallies;
 
 use crate::options::SchedulerChoice;
@@ -17,7 +21,7 @@ use crossbeam::utils::CachePadded;
 use file::StatsFile;
 use pauses::Pauses;
 use serde_json::{json, Value};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 use workers::CpuTime;
 
@@ -35,11 +39,18 @@ pub(crate) struct Statistics {
     pauses: Mutex<Pauses>,
     cpu_time: Mutex<CpuTime>,
     workers: Vec<CachePadded<WorkerTallies>>,
+    traffic: Arc<Traffic>,
+    refills: OnceLock<Arc<Refills>>,
 }
 
 impl Statistics {
     /// Starts counting if the options ask for it. Ends the process if the file cannot be written.
-    pub fn start(options: &Options, topology: &Arc<Topology>, workers: usize) -> Option<Arc<Self>> {
+    pub fn start(
+        options: &Options,
+        topology: &Arc<Topology>,
+        traffic: &Arc<Traffic>,
+        workers: usize,
+    ) -> Option<Arc<Self>> {
         let path = Some(options.stats_file.as_str()).filter(|path| !path.is_empty())?;
         let file = StatsFile::check(path)
             .unwrap_or_else(|cause| refuse(format!("cannot write stats_file {path:?}: {cause}")));
@@ -48,6 +59,8 @@ impl Statistics {
             plan: *options.plan,
             scheduler: options.chosen_scheduler(),
             topology: topology.clone(),
+            traffic: traffic.clone(),
+            refills: OnceLock::new(),
             pauses: Mutex::default(),
             cpu_time: Mutex::default(),
             workers: (0..workers).map(|_| CachePadded::default()).collect(),
@@ -77,6 +90,11 @@ impl Statistics {
         &self.workers[ordinal]
     }
 
+    /// Refills are reported once a plan has asked for this.
+    pub fn refills(&self) -> Arc<Refills> {
+        self.refills.get_or_init(Arc::default).clone()
+    }
+
     fn report(&self) -> Value {
         let mut pauses = self.pauses.lock().unwrap();
         let tallies = (self.scheduler == SchedulerChoice::NodeLocal).then_some(&self.workers);
@@ -93,9 +111,9 @@ impl Statistics {
             "pause_ms": pauses.summary(),
             "steals": tallies.map_or_else(no_steals, |tallies| workers::steals(tallies)),
             "worker_ms": tallies.map(|tallies| workers::times(tallies, pauses.total())),
-            "locality": { "gc_access": null, "spatial": null, "copy": null, "imbalance": null },
-            "messages": { "sent": null, "received": null },
-            "refills": { "total": null, "foreign": null },
+            "locality": self.traffic.locality(),
+            "messages": self.traffic.messages(),
+            "refills": Refills::summary(self.refills.get().map(Arc::as_ref)),
         })
     }
 }

@@ -20,7 +20,7 @@ impl Tally {
         self.add(time.as_nanos() as u64);
     }
 
-    fn get(&self) -> u64 {
+    pub(super) fn get(&self) -> u64 {
         self.0.load(Relaxed)
     }
 

@@ -5,6 +5,7 @@ use super::thread::Thread;
 use super::Topology;
 use crate::options::TopologyChoice;
 use crate::util::Address;
+use itertools::Itertools;
 use std::io;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -21,6 +22,7 @@ pub(crate) struct Fake {
     pub cpus_per_cache: usize,
     /// Nodes lie on a line. Otherwise all are equally far apart.
     pub in_line: bool,
+    pub balances_pages: bool,
     pub get_policy_errno: Option<i32>,
     pub set_policy_errno: Option<i32>,
     pub state: Arc<Mutex<State>>,
@@ -100,9 +102,18 @@ impl Machine for Fake {
         kernel_nodes(&self.cpuset_nodes)
     }
 
-    fn has_memory(&self, node: KernelNode) -> bool {
+    fn memory_bytes(&self, node: KernelNode) -> u64 {
         self.assert_numa();
-        self.with_memory.contains(&node.0)
+        u64::from(self.with_memory.contains(&node.0)) << 30
+    }
+
+    fn online_nodes(&self) -> Vec<KernelNode> {
+        let nodes = self.layout.iter().chain(&self.with_memory);
+        nodes.copied().sorted().dedup().map(KernelNode).collect()
+    }
+
+    fn balances_pages(&self) -> bool {
+        self.balances_pages
     }
 
     fn node_of(&self, cpu: Cpu) -> Option<KernelNode> {

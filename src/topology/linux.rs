@@ -3,6 +3,7 @@
 use super::machine::{Cpu, KernelNode, Machine, Policy};
 use super::thread::Thread;
 use crate::util::Address;
+use itertools::Itertools;
 use libc::{c_int, c_long, c_longlong, c_uint, c_ulong, c_void};
 use libloading::Library;
 use std::ops::Range;
@@ -92,6 +93,30 @@ impl Machine for Linux {
         checked(unsafe { libc::sched_setaffinity(thread.id(), size, mask.as_ptr().cast()) }.into())
     }
 
+    fn online_nodes(&self) -> Vec<KernelNode> {
+        let entries = fs::read_dir("/sys/devices/system/node")
+            .into_iter()
+            .flatten()
+            .flatten();
+        let number = |entry: fs::DirEntry| {
+            entry
+                .file_name()
+                .to_str()?
+                .strip_prefix("node")?
+                .parse()
+                .ok()
+        };
+        entries
+            .filter_map(number)
+            .map(KernelNode)
+            .sorted()
+            .collect()
+    }
+
+    fn balances_pages(&self) -> bool {
+        fs::read_to_string("/proc/sys/kernel/numa_balancing").is_ok_and(|mode| mode.trim() != "0")
+    }
+
     // `numa_available` is no use here: some versions take a denied call for a success, and others
     // for a kernel without NUMA.
     fn bound_nodes(&self) -> io::Result<Option<Vec<KernelNode>>> {
@@ -116,9 +141,9 @@ impl Machine for Linux {
         libnuma().allowed_nodes.clone()
     }
 
-    fn has_memory(&self, node: KernelNode) -> bool {
+    fn memory_bytes(&self, node: KernelNode) -> u64 {
         // SAFETY: The pointer for the free size may be null.
-        unsafe { (libnuma().node_size)(node.0 as c_int, ptr::null_mut()) > 0 }
+        unsafe { (libnuma().node_size)(node.0 as c_int, ptr::null_mut()).max(0) as u64 }
     }
 
     fn node_of(&self, cpu: Cpu) -> Option<KernelNode> {
@@ -137,7 +162,6 @@ impl Machine for Linux {
             Policy::Prefer(node) => (libc::MPOL_PREFERRED, std::slice::from_ref(node)),
             Policy::PreferWithin(_, nodes) => (libc::MPOL_BIND, *nodes),
             Policy::Interleave(nodes) => (libc::MPOL_INTERLEAVE, *nodes),
-            Policy::Default => (libc::MPOL_DEFAULT, &[][..]),
         };
         let mask = mask_of(MAX_NODES, nodes.iter().map(|node| node.0));
         let (start, bytes) = (range.start.as_usize(), range.end - range.start);

@@ -21,8 +21,6 @@ pub(crate) enum Policy<'a> {
     /// The same, but never outside the listed nodes.
     PreferWithin(KernelNode, &'a [KernelNode]),
     Interleave(&'a [KernelNode]),
-    /// As the process's own policy has it.
-    Default,
 }
 
 /// The kernel and libnuma, or a test's imitation of them.
@@ -35,19 +33,25 @@ pub(crate) trait Machine: Send + Sync {
     /// The lowest CPU that shares its last-level cache with `cpu`.
     fn cache_of(&self, cpu: Cpu) -> Option<Cpu>;
     fn bind(&self, thread: Thread, cpus: &[Cpu]) -> io::Result<()>;
+    /// Every node that the kernel has, allowed or not.
+    fn online_nodes(&self) -> Vec<KernelNode>;
+    /// Whether the kernel moves pages that have no policy towards the threads that use them.
+    fn balances_pages(&self) -> bool;
 
     /// The nodes that the process's memory policy confines it to, if it does. The error is
     /// `Unsupported` on a machine without NUMA or libnuma, where no method below may be called.
     fn bound_nodes(&self) -> io::Result<Option<Vec<KernelNode>>>;
     /// The nodes whose memory the cpuset allows.
     fn allowed_nodes(&self) -> Vec<KernelNode>;
-    fn has_memory(&self, node: KernelNode) -> bool;
+    fn memory_bytes(&self, node: KernelNode) -> u64;
+    fn has_memory(&self, node: KernelNode) -> bool {
+        self.memory_bytes(node) > 0
+    }
     fn node_of(&self, cpu: Cpu) -> Option<KernelNode>;
     fn distance(&self, from: KernelNode, to: KernelNode) -> u32;
     fn set_policy(&self, range: Range<Address>, policy: Policy) -> io::Result<()>;
 
-    /// Tells the user something. Release builds compile `log` out, so this does not use it.
     fn warn(&self, message: &str) {
-        eprintln!("numagc: warning: {message}");
+        crate::startup::warn(message);
     }
 }

@@ -66,6 +66,14 @@ pub(crate) unsafe fn release(range: Range<Address>) {
     }
 }
 
+/// Faults in whole pages ahead of their use, which costs far less than a fault for each. It is only
+/// a hint: kernels before 5.14 refuse it.
+pub(crate) fn populate(range: Range<Address>) {
+    let (start, bytes) = (range.start.to_mut_ptr(), range.end - range.start);
+    // SAFETY: It changes no content, and fails on a range that is not mapped and writable.
+    unsafe { libc::madvise(start, bytes, libc::MADV_POPULATE_WRITE) };
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

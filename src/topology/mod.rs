@@ -6,11 +6,13 @@ pub(crate) mod fake;
 mod linux;
 mod machine;
 pub(crate) mod memory;
+mod survey;
 #[cfg(test)]
 mod tests;
 pub(crate) mod thread;
 
 pub(crate) use machine::Cpu;
+pub(crate) use survey::cpu_list;
 
 use crate::options::TopologyChoice;
 use crate::util::Address;
@@ -43,7 +45,6 @@ pub(crate) enum Placement {
     /// On this node, or on the nearest once it is full.
     Node(NodeId),
     Interleaved,
-    FirstTouch,
 }
 
 thread_local! {
@@ -155,7 +156,6 @@ impl Topology {
                 }
             }
             Placement::Interleaved => Policy::Interleave(&self.memories),
-            Placement::FirstTouch => Policy::Default,
         };
         if let Err(cause) = self.machine.set_policy(range, policy) {
             if !self.warned.swap(true, Relaxed) {
@@ -186,6 +186,15 @@ impl Topology {
 
     pub fn current_cpu(&self) -> Cpu {
         self.machine.current_cpu()
+    }
+
+    /// The lowest CPU that shares its last-level cache with `cpu`, as far as the kernel says.
+    pub fn cache_of(&self, cpu: Cpu) -> Cpu {
+        self.machine.cache_of(cpu).unwrap_or(cpu)
+    }
+
+    pub fn warn(&self, message: &str) {
+        self.machine.warn(message);
     }
 
     /// Confines a thread to `cpus`. If the cpuset has lost them, it stays where it is: only speed

@@ -5,11 +5,11 @@
 //! stays dirty. What this collection promotes lies outside every area.
 
 use super::scavenge::Scavenge;
-use super::tracer::Tracer;
+use super::tracer::{Closure, Tracer};
 use crate::object::{bytes_of, object_at};
-use crate::packet::packet;
+
 use crate::scheduler::{GCWorkScheduler, WorkBucketStage};
-use crate::scheduling::add_at;
+
 use crate::spaces::regions::pieces;
 use crate::spaces::{LARGE_OBJECT_BYTES, WORD_BYTES};
 use crate::util::{Address, ObjectReference};
@@ -48,13 +48,13 @@ impl<VM: VMBinding> Scavenge<VM> {
         }
         let extent = |area: &Area| area.cards.clone();
         for (home, batch) in self.heap.regions.batches(areas, PACKET_BYTES, extent) {
-            let stage = WorkBucketStage::Closure;
-            let scan = move |tracer: &mut Tracer<VM, Self>| tracer.scan_areas(&batch);
-            add_at(
+            let home = home.filter(|_| self.workers().has_local_roots());
+            Tracer::schedule(
+                self,
                 scheduler,
-                stage,
+                WorkBucketStage::Closure,
                 home,
-                packet(move |worker| Tracer::run(self, worker, stage, scan)),
+                move |tracer| tracer.scan_areas(&batch),
             );
         }
     }

@@ -1,9 +1,12 @@
 //! The trace of a full collection. An edge is an object, which is tested only when it leaves the
 //! prefetch queue: by then both its mark and its header are in the cache.
 
-use super::tracer::{prefetch, Closure, Tracer, Workers};
+use super::tracer::{prefetch, Closure, Tracer};
+use super::workers::{Locality, Workers};
 use crate::object::bytes_of;
+use crate::scheduler::GCWorkScheduler;
 use crate::spaces::live_map::LiveMap;
+use crate::spaces::regions::Regions;
 use crate::util::ObjectReference;
 use crate::vm::slot::Slot;
 use crate::vm::VMBinding;
@@ -15,8 +18,13 @@ pub(crate) struct Marking {
 }
 
 impl Marking {
-    pub fn new(live: Arc<LiveMap>, workers: usize) -> Self {
-        let workers = Workers::new(std::iter::repeat_n((), workers));
+    pub fn new<VM: VMBinding>(
+        live: Arc<LiveMap>,
+        regions: Arc<Regions>,
+        scheduler: &GCWorkScheduler<VM>,
+        locality: Locality,
+    ) -> Self {
+        let workers = Workers::new(scheduler, regions, locality, |_| ());
         Self { live, workers }
     }
 
@@ -48,6 +56,11 @@ impl<VM: VMBinding> Closure<VM> for Marking {
     }
 
     #[inline(always)]
+    fn target(object: ObjectReference) -> Option<ObjectReference> {
+        Some(object)
+    }
+
+    #[inline(always)]
     fn prefetch(&self, object: ObjectReference) {
         let start = object.to_raw_address();
         prefetch(self.live.marks.words().pointer(start));
@@ -55,10 +68,13 @@ impl<VM: VMBinding> Closure<VM> for Marking {
     }
 
     #[inline(always)]
-    fn follow(tracer: &mut Tracer<VM, Self>, object: ObjectReference) {
-        if let Some(bytes) = tracer.closure.mark::<VM>(object, tracer.alone) {
-            tracer.scan(object, bytes);
-        }
+    fn follow(
+        tracer: &mut Tracer<VM, Self>,
+        object: ObjectReference,
+    ) -> Option<[ObjectReference; 2]> {
+        let bytes = tracer.closure.mark::<VM>(object, tracer.alone)?;
+        tracer.scan(object, bytes);
+        Some([object; 2])
     }
 
     fn keep(tracer: &mut Tracer<VM, Self>, object: ObjectReference) -> (ObjectReference, bool) {

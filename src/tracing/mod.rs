@@ -1,7 +1,19 @@
 //! Tracing: one loop, and the two closures that run on it.
 
 mod card_scan;
+mod channels;
+mod counting;
 pub(crate) mod marking;
+pub(crate) mod routing;
 pub(crate) mod scavenge;
 pub(crate) mod tracer;
 pub(crate) mod verify;
+pub(crate) mod workers;
+
+/// What `channels` is built from, and what its loom tests replace.
+mod sync {
+    pub use crossbeam::queue::ArrayQueue;
+    pub use crossbeam::utils::CachePadded;
+    pub use std::sync::atomic::AtomicU64;
+    pub use std::sync::OnceLock;
+}

@@ -4,8 +4,10 @@
 //! survivor space while the object is young enough and there is room, and else into the old
 //! generation. An old slot that is left referring to a survivor has its card dirtied again.
 
-use super::tracer::{prefetch, Closure, Tracer, Workers};
+use super::tracer::{prefetch, Closure, Tracer};
+use super::workers::{Locality, Workers};
 use crate::object::{bytes_of, copy_words, object_at, Claim, Header};
+use crate::scheduler::GCWorkScheduler;
 use crate::spaces::geometry::Span;
 use crate::spaces::old::OldSpace;
 use crate::spaces::tenuring::{Census, AGES};
@@ -28,7 +30,10 @@ pub(crate) struct Scavenge<VM: VMBinding> {
 /// A worker's buffers and counts, and its own copy of what the loop compares with.
 #[derive(Clone, Copy)]
 pub(crate) struct Copier {
+    /// Where it copies to.
     node: NodeId,
+    /// Whether each buffer comes from the next node, as it does without node-local copying.
+    wanders: bool,
     evacuated: Span,
     eden: Span,
     old: Span,
@@ -63,9 +68,10 @@ impl Buffer {
 }
 
 impl Copier {
-    fn new(heap: &GenerationalHeap, node: NodeId) -> Self {
+    fn new(heap: &GenerationalHeap, node: NodeId, wanders: bool) -> Self {
         Self {
             node,
+            wanders,
             evacuated: heap.evacuated(),
             eden: heap.eden.span,
             old: heap.old.span,
@@ -91,17 +97,21 @@ impl Copier {
         (age, age < self.tenuring_age)
     }
 
+    fn next_node(&mut self, heap: &GenerationalHeap) -> NodeId {
+        if self.wanders {
+            self.node = NodeId::new((self.node.index() + 1) % heap.regions.topology().node_count());
+        }
+        self.node
+    }
+
     #[cold]
     fn refill_survivor(&mut self, heap: &GenerationalHeap, bytes: usize) -> Option<Address> {
+        let node = self.next_node(heap);
         if bytes > SURVIVOR_BUFFER_BYTES / 8 {
             // Worth less than what is left of the buffer.
-            return Some(
-                heap.allocate_survivor_buffer(self.node, bytes, bytes)?
-                    .start,
-            );
+            return Some(heap.allocate_survivor_buffer(node, bytes, bytes)?.start);
         }
-        let Some(buffer) = heap.allocate_survivor_buffer(self.node, bytes, SURVIVOR_BUFFER_BYTES)
-        else {
+        let Some(buffer) = heap.allocate_survivor_buffer(node, bytes, SURVIVOR_BUFFER_BYTES) else {
             self.tenuring_age = 0;
             return None;
         };
@@ -110,9 +120,9 @@ impl Copier {
     }
 
     #[cold]
-    fn refill_old(&mut self, old: &OldSpace, bytes: usize) -> Address {
-        self.put_back_old_buffer(old);
-        let buffer = old.take_buffer(self.node);
+    fn refill_old(&mut self, heap: &GenerationalHeap, bytes: usize) -> Address {
+        self.put_back_old_buffer(&heap.old);
+        let buffer = heap.old.take_buffer(self.next_node(heap));
         self.old_buffer = Buffer::new(buffer.start + bytes..buffer.end);
         buffer.start
     }
@@ -125,10 +135,15 @@ impl Copier {
 }
 
 impl<VM: VMBinding> Scavenge<VM> {
-    /// For workers on these nodes.
-    pub fn new(heap: Arc<GenerationalHeap>, nodes: impl Iterator<Item = NodeId>) -> Self {
+    pub fn new(
+        heap: Arc<GenerationalHeap>,
+        scheduler: &GCWorkScheduler<VM>,
+        locality: Locality,
+        local_copy: bool,
+    ) -> Self {
+        let copier = |node| Copier::new(&heap, node, !local_copy);
         Self {
-            workers: Workers::new(nodes.map(|node| Copier::new(&heap, node))),
+            workers: Workers::new(scheduler, heap.regions.clone(), locality, copier),
             old: heap.old.clone(),
             heap,
         }
@@ -137,7 +152,7 @@ impl<VM: VMBinding> Scavenge<VM> {
     /// Readies the workers, once the mutators have stopped.
     pub fn begin(&self) {
         self.workers
-            .for_each(|copier| *copier = Copier::new(&self.heap, copier.node));
+            .for_each(|copier| *copier = Copier::new(&self.heap, copier.node, copier.wanders));
     }
 
     /// After the trace: frees the dead large objects, and counts the survivors.
@@ -165,7 +180,7 @@ impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
         };
         let to = match survivor.or_else(|| copier.old_buffer.take(bytes)) {
             Some(to) => to,
-            None => copier.refill_old(&scavenge.old, bytes),
+            None => copier.refill_old(&scavenge.heap, bytes),
         };
         // SAFETY: the claim makes this worker the only writer of the object, and `to` is fresh
         // room for `bytes` in another space.
@@ -194,10 +209,11 @@ impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
     }
 
     #[cold]
-    fn follow_to_large(&mut self, object: ObjectReference) {
-        if self.promote_large(object) {
+    fn follow_to_large(&mut self, object: ObjectReference) -> Option<[ObjectReference; 2]> {
+        self.promote_large(object).then(|| {
             self.scan_any(object);
-        }
+            [object; 2]
+        })
     }
 
     /// Without the slot's address, an old holder must be remembered before its target's fate is known.
@@ -240,6 +256,11 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
     }
 
     #[inline(always)]
+    fn target(slot: VM::VMSlot) -> Option<ObjectReference> {
+        slot.load()
+    }
+
+    #[inline(always)]
     fn prefetch(&self, slot: VM::VMSlot) {
         if let Some(target) = slot.load() {
             prefetch(target.to_raw_address().to_ptr::<u8>());
@@ -247,18 +268,18 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
     }
 
     #[inline(always)]
-    fn follow(tracer: &mut Tracer<VM, Self>, slot: VM::VMSlot) {
-        let Some(object) = slot.load() else { return };
+    fn follow(tracer: &mut Tracer<VM, Self>, slot: VM::VMSlot) -> Option<[ObjectReference; 2]> {
+        let object = slot.load()?;
         if !tracer.local.evacuated.contains(object.to_raw_address()) {
             // Or else a root that was reported twice, and is done.
             return tracer.follow_to_large(object);
         }
-        let copy = match Header::<VM>::of(object).claim(tracer.alone) {
-            Claim::Forwarded(copy) => copy,
+        let (copy, scanned) = match Header::<VM>::of(object).claim(tracer.alone) {
+            Claim::Forwarded(copy) => (copy, None),
             Claim::Won(header) => {
                 let (copy, bytes) = tracer.copy(object, header);
                 tracer.scan(copy, bytes);
-                copy
+                (copy, Some([object, copy]))
             }
         };
         slot.store(copy);
@@ -268,6 +289,7 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
                 tracer.closure.old.cards.dirty(address);
             }
         }
+        scanned
     }
 
     fn keep(tracer: &mut Tracer<VM, Self>, object: ObjectReference) -> (ObjectReference, bool) {

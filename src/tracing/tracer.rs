@@ -7,17 +7,19 @@
 //! and termination serve it as they serve any packet. A full stack is halved in the same way, so it
 //! never grows.
 
+use super::routing::{Outboxes, STOLEN_EDGES};
+use super::workers::Workers;
 use crate::object::bytes_of;
 use crate::packet::packet;
-use crate::scheduler::{GCWorker, WorkBucketStage};
-use crate::scheduling::{share, wants_work};
+use crate::scheduler::{GCWork, GCWorkScheduler, GCWorker, WorkBucketStage};
+use crate::scheduling::{add_at, add_bound, share, wants_work};
+use crate::statistics::TrafficTallies;
+use crate::topology::NodeId;
 use crate::util::{Address, ObjectReference, VMWorkerThread};
 use crate::vm::{Scanning, SlotVisitor, VMBinding};
-use atomic_refcell::AtomicRefCell;
-use crossbeam::utils::CachePadded;
 use std::ops::Range;
 
-const STACK_EDGES: usize = 16 << 10;
+pub(super) const STACK_EDGES: usize = 16 << 10;
 const PREFETCH_EDGES: usize = 8;
 /// Edges followed between looks at the scheduler.
 const SHARING_PERIOD: usize = 128;
@@ -36,43 +38,16 @@ pub(crate) trait Closure<VM: VMBinding>: Sized + Sync + 'static {
     /// Pushes an edge for a slot, if it needs one. The holder is none for a root.
     fn visit(tracer: &mut Tracer<VM, Self>, holder: Option<ObjectReference>, slot: VM::VMSlot);
 
+    fn target(edge: Self::Edge) -> Option<ObjectReference>;
+
     /// Starts to load what `follow` will need.
     fn prefetch(&self, edge: Self::Edge);
 
-    fn follow(tracer: &mut Tracer<VM, Self>, edge: Self::Edge);
+    /// Returns where the target was and is, if this call was the one to scan it.
+    fn follow(tracer: &mut Tracer<VM, Self>, edge: Self::Edge) -> Option<[ObjectReference; 2]>;
 
     /// Keeps one object alive. Returns where it is now, and whether it is still to be scanned.
     fn keep(tracer: &mut Tracer<VM, Self>, object: ObjectReference) -> (ObjectReference, bool);
-}
-
-/// What each worker keeps from one packet to the next.
-pub(crate) struct Workers<E, L>(Box<[CachePadded<AtomicRefCell<Parked<E, L>>>]>);
-
-struct Parked<E, L> {
-    stack: Vec<E>,
-    local: L,
-}
-
-impl<E, L> Workers<E, L> {
-    pub fn new(locals: impl Iterator<Item = L>) -> Self {
-        let stack = || Vec::with_capacity(STACK_EDGES);
-        let parked = locals.map(|local| Parked {
-            stack: stack(),
-            local,
-        });
-        Self(
-            parked
-                .map(|parked| AtomicRefCell::new(parked).into())
-                .collect(),
-        )
-    }
-
-    /// Visits every worker's state, while none is tracing.
-    pub fn for_each(&self, mut visit: impl FnMut(&mut L)) {
-        for parked in &self.0 {
-            visit(&mut parked.borrow_mut().local);
-        }
-    }
 }
 
 #[inline(always)]
@@ -102,8 +77,12 @@ pub(crate) struct Tracer<'w, VM: VMBinding, C: Closure<VM>> {
     pub tls: VMWorkerThread,
     /// No other worker exists.
     pub alone: bool,
+    pub(super) node: NodeId,
+    /// How many more edges to other nodes it follows itself.
+    pub(super) stealing: usize,
+    pub(super) outboxes: Outboxes<C::Edge>,
+    pub(super) worker: &'w mut GCWorker<VM>,
     stack: Vec<C::Edge>,
-    worker: &'w mut GCWorker<VM>,
     stage: WorkBucketStage,
 }
 
@@ -117,28 +96,96 @@ impl<VM: VMBinding, C: Closure<VM>> SlotVisitor<VM::VMSlot> for Visitor<'_, '_, 
 }
 
 impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
-    /// Runs `start`, and then follows every edge that it pushed. Shared work goes to `stage`.
-    pub fn run<R>(
+    /// Adds a packet that runs `start`, and then follows every edge that it pushed.
+    pub fn schedule(
+        closure: &'static C,
+        scheduler: &GCWorkScheduler<VM>,
+        stage: WorkBucketStage,
+        home: Option<NodeId>,
+        start: impl FnOnce(&mut Tracer<VM, C>) + Send + 'static,
+    ) {
+        add_at(
+            scheduler,
+            stage,
+            home,
+            Self::packet(closure, stage, home, start),
+        );
+    }
+
+    fn packet(
+        closure: &'static C,
+        stage: WorkBucketStage,
+        home: Option<NodeId>,
+        start: impl FnOnce(&mut Tracer<VM, C>) + Send + 'static,
+    ) -> impl GCWork<VM> {
+        packet(move |worker| {
+            Tracer::run(closure, worker, stage, |tracer| {
+                if let (Some(router), Some(home)) = (&closure.workers().router, home) {
+                    let stolen = router.may_steal && router.serving(home) != tracer.node;
+                    tracer.stealing = if stolen { STOLEN_EDGES } else { 0 };
+                }
+                start(tracer)
+            })
+        })
+    }
+
+    /// Does the same at once, in the caller's packet. Shared work goes to `stage`.
+    pub fn run(
         closure: &'static C,
         worker: &mut GCWorker<VM>,
         stage: WorkBucketStage,
-        start: impl FnOnce(&mut Tracer<VM, C>) -> R,
+        start: impl FnOnce(&mut Tracer<VM, C>),
+    ) {
+        Self::open(closure, worker, stage, |tracer| {
+            start(tracer);
+            tracer.drain();
+            if let Some(router) = &closure.workers().router {
+                while tracer.refill(router) {
+                    tracer.drain();
+                }
+            }
+        })
+    }
+
+    /// [`Closure::keep`], which follows no edge.
+    pub fn keep(
+        closure: &'static C,
+        worker: &mut GCWorker<VM>,
+        object: ObjectReference,
+    ) -> (ObjectReference, bool) {
+        Self::open(closure, worker, WorkBucketStage::Closure, |tracer| {
+            C::keep(tracer, object)
+        })
+    }
+
+    fn open<R>(
+        closure: &'static C,
+        worker: &mut GCWorker<VM>,
+        stage: WorkBucketStage,
+        work: impl FnOnce(&mut Tracer<VM, C>) -> R,
     ) -> R {
-        let workers = &closure.workers().0;
-        let mut parked = workers[worker.ordinal].borrow_mut();
+        let workers = &closure.workers().parked;
+        let parked = &mut *workers[worker.ordinal].borrow_mut();
         let mut tracer = Tracer {
             closure,
             local: parked.local,
             tls: worker.tls,
             alone: workers.len() == 1,
+            node: parked.node,
+            stealing: 0,
+            outboxes: std::mem::replace(&mut parked.outboxes, Outboxes::new(0)),
             stack: std::mem::take(&mut parked.stack),
             worker,
             stage,
         };
-        let result = start(&mut tracer);
-        tracer.drain();
-        (parked.stack, parked.local) = (tracer.stack, tracer.local);
+        let result = work(&mut tracer);
+        (parked.stack, parked.outboxes) = (tracer.stack, tracer.outboxes);
+        parked.local = tracer.local;
         result
+    }
+
+    pub(super) fn tallies(&self) -> &'static TrafficTallies {
+        self.closure.workers().traffic.worker(self.worker.ordinal)
     }
 
     #[inline(always)]
@@ -189,6 +236,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
     /// Visits the slots of an old object, and discovers no weak references.
     #[inline(always)]
     pub fn scan_strongly(&mut self, object: ObjectReference) {
+        self.count_remembered(object);
         VM::VMScanning::scan_object_strongly(self.tls, object, &mut Visitor(self, object));
     }
 
@@ -216,16 +264,33 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
         }
     }
 
-    #[inline(never)]
     fn drain(&mut self) {
+        let workers = self.closure.workers();
+        match (workers.router.is_some(), workers.counted) {
+            (false, false) => self.drain_minding::<false>(),
+            _ => self.drain_minding::<true>(),
+        }
+    }
+
+    /// The loop. Without `NODES`, it has no code for messages or for counting.
+    #[inline(never)]
+    fn drain_minding<const NODES: bool>(&mut self) {
         let Some(&any) = self.stack.last() else {
             return;
         };
+        let workers = self.closure.workers();
+        let router = workers.router.as_ref().filter(|_| NODES);
+        let counted = NODES && workers.counted;
         let mut queue = [any; PREFETCH_EDGES];
         let (mut queued, mut followed) = (0, 0);
         loop {
             while queued - followed < PREFETCH_EDGES {
                 let Some(edge) = self.stack.pop() else { break };
+                if let Some(router) = router {
+                    if self.sends_away(router, edge) {
+                        continue;
+                    }
+                }
                 self.closure.prefetch(edge);
                 queue[queued % PREFETCH_EDGES] = edge;
                 queued += 1;
@@ -233,12 +298,28 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
             if queued == followed {
                 return;
             }
-            C::follow(self, queue[followed % PREFETCH_EDGES]);
+            let scanned = C::follow(self, queue[followed % PREFETCH_EDGES]);
+            if let Some([was, is]) = scanned.filter(|_| counted) {
+                self.count_survivor(was, is);
+            }
             followed += 1;
-            if followed % SHARING_PERIOD == 0
-                && self.stack.len() >= 2
-                && wants_work(self.worker, self.stage)
-            {
+            if followed % SHARING_PERIOD == 0 {
+                self.cooperate();
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn cooperate(&mut self) {
+        let router = self.closure.workers().router.as_ref();
+        if let Some(router) = router {
+            self.collect_mail(router);
+        }
+        if wants_work(self.worker, self.stage) {
+            if let Some(router) = router {
+                self.send_all(router);
+            }
+            if self.stack.len() >= 2 {
                 self.share_half();
             }
         }
@@ -255,9 +336,23 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
     }
 
     /// Leaves `start` to whichever worker gets to it, with an empty stack.
-    pub fn share(&mut self, start: impl FnOnce(&mut Tracer<VM, C>) + Send + 'static) {
-        let (closure, stage) = (self.closure, self.stage);
-        let work = packet(move |worker| Tracer::run(closure, worker, stage, start));
-        share(self.worker, stage, work);
+    fn share(&mut self, start: impl FnOnce(&mut Tracer<VM, C>) + Send + 'static) {
+        let work = Self::packet(self.closure, self.stage, Some(self.node), start);
+        share(self.worker, self.stage, work);
+    }
+
+    /// Leaves `start` to the workers of another node.
+    pub(super) fn post(
+        &mut self,
+        to: NodeId,
+        start: impl FnOnce(&mut Tracer<VM, C>) + Send + 'static,
+    ) {
+        let work = Self::packet(self.closure, self.stage, Some(to), start);
+        match &self.closure.workers().router {
+            Some(router) if !router.may_steal => {
+                add_bound(self.worker.scheduler(), self.stage, to, work)
+            }
+            _ => add_at(self.worker.scheduler(), self.stage, Some(to), work),
+        }
     }
 }

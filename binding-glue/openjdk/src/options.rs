@@ -9,10 +9,11 @@ use std::ffi::{CStr, CString};
 use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
-const PLANS: [PlanSelector; 10] = {
+const PLANS: [PlanSelector; 11] = {
     use PlanSelector::*;
     [
         NAPS,
+        NumaGiC,
         NoGC,
         SemiSpace,
         GenCopy,

@@ -4,6 +4,7 @@ mod checker;
 mod drop_in;
 mod generations;
 mod heap_size;
+mod locality;
 mod random;
 mod scheduler;
 mod start_up;

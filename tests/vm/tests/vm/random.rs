@@ -61,6 +61,58 @@ fn naps_keeps_the_heap_isomorphic_under_stress_factor() {
     });
 }
 
+/// Any mix of the papers' choices, on 1 to 64 nodes.
+fn any_combination(seed: u64) -> Config {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let mut config = naps(seed)
+        .option("plan", "NumaGiC")
+        .option("scheduler", "node-local");
+    for (name, values) in [
+        (
+            "numa_young",
+            "fragmented fragmented interleaved segregated first-touch",
+        ),
+        ("numa_old", "fragmented fragmented interleaved first-touch"),
+        ("numa_trace", "steal distributed adaptive adaptive"),
+        ("numa_roots", "true false"),
+        ("numa_copy", "true false"),
+        ("numa_compact", "true false"),
+        ("numa_batch", "1 16 128"),
+        ("numa_channel", "1 2 32"),
+        ("alloc_buffers", "global node cache core"),
+        ("count_locality", "true false"),
+        ("threads", "1 2 3 8 16"),
+    ] {
+        config = config.option(name, rng.choice(Vec::from_iter(values.split(' '))).unwrap());
+    }
+    let nodes = [1, 2, 3, 5, 8, 17, 64][seed as usize % 7];
+    config.option("numa_topology", format!("virtual:{nodes}"))
+}
+
+#[test]
+fn any_combination_of_policies_keeps_the_heap_isomorphic_to_the_shadow() {
+    for_each_seed(28, |seed| run(any_combination(seed), Program::new(seed)));
+}
+
+#[test]
+fn numagic_keeps_the_heap_isomorphic_when_its_channels_are_full() {
+    for_each_seed(8, |seed| {
+        let config = naps(seed)
+            .option("plan", "NumaGiC")
+            .option("numa_topology", "virtual:3")
+            .option("threads", 4)
+            .option("numa_batch", 1)
+            .option("numa_channel", 1);
+        run(
+            config,
+            Program {
+                threads: 4,
+                ..Program::new(seed)
+            },
+        );
+    });
+}
+
 fn built_in(plan: &str, flavour: Flavour) {
     for_each_seed(2, |seed| {
         let (heap, live_bytes) = match plan {

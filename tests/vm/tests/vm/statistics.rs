@@ -8,8 +8,17 @@ use serde_json::{json, Value};
 
 use crate::heap_size::grow_list;
 
-/// The file that a run of three young collections and two full ones leaves; `None` in that run.
+/// The file that a run of three young collections and two full ones leaves.
 fn statistics(config: Config, name: &str) -> Option<Value> {
+    statistics_of(config.option("threads", 3), name, |thread| {
+        grow_list(thread, 0, MIB);
+        (0..3).for_each(|_| thread.collect(Scope::Young));
+        (0..2).for_each(|_| thread.collect(Scope::Full));
+    })
+}
+
+/// The file that a run of `body` leaves; `None` in that run.
+pub fn statistics_of(config: Config, name: &str, body: impl FnOnce(&mut Thread)) -> Option<Value> {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
     let folder = folder.join(format!("{name}, {}", std::process::id()));
     if Case::is_parent() {
@@ -17,12 +26,7 @@ fn statistics(config: Config, name: &str) -> Option<Value> {
     }
     let pattern = folder.join("%p.json");
     let case = Case::new(name).env("MMTK_STATS_FILE", pattern.to_str().unwrap());
-    case.passes(|| {
-        let thread = &mut config.option("threads", 3).start();
-        grow_list(thread, 0, MIB);
-        (0..3).for_each(|_| thread.collect(Scope::Young));
-        (0..2).for_each(|_| thread.collect(Scope::Full));
-    });
+    case.passes(|| body(&mut config.start()));
     Case::is_parent().then(|| {
         let file = fs::read_dir(&folder).unwrap().next();
         let file = file.expect("the run wrote a file").unwrap().path();
@@ -68,7 +72,7 @@ fn the_statistics_file_has_every_field_and_null_for_what_was_not_counted() {
         (&file["nodes"], &file["virtual"]),
         (&json!(2), &json!(true))
     );
-    assert_ne!(file["refills"]["total"], 0, "there were refills");
+    assert!(file["refills"]["total"].as_u64() > Some(0), "{file}");
 }
 
 #[test]

@@ -1,0 +1,80 @@
+//! What the workers of one closure share, and what each keeps from one packet to the next.
+
+use super::routing::{Outboxes, Router, Routing};
+use super::tracer::STACK_EDGES;
+use crate::scheduler::GCWorkScheduler;
+use crate::spaces::regions::Regions;
+use crate::statistics::Traffic;
+use crate::topology::NodeId;
+use crate::vm::VMBinding;
+use atomic_refcell::AtomicRefCell;
+use crossbeam::utils::CachePadded;
+use std::sync::Arc;
+
+/// How a closure minds nodes.
+#[derive(Clone, Copy)]
+pub(crate) struct Locality {
+    /// None for plain work stealing.
+    pub routing: Option<Routing>,
+    /// Whether roots go to a worker of the node that they lead to.
+    pub local_roots: bool,
+    pub counted: bool,
+}
+
+pub(crate) struct Workers<E, L> {
+    pub(super) parked: Box<[CachePadded<AtomicRefCell<Parked<E, L>>>]>,
+    /// None if no edge is ever sent to another node.
+    pub(super) router: Option<Router<E>>,
+    pub(super) regions: Arc<Regions>,
+    pub(super) traffic: Arc<Traffic>,
+    pub(super) counted: bool,
+    local_roots: bool,
+}
+
+pub(super) struct Parked<E, L> {
+    pub node: NodeId,
+    pub stack: Vec<E>,
+    pub outboxes: Outboxes<E>,
+    pub local: L,
+}
+
+impl<E, L> Workers<E, L> {
+    pub fn new<VM: VMBinding>(
+        scheduler: &GCWorkScheduler<VM>,
+        regions: Arc<Regions>,
+        locality: Locality,
+        local: impl Fn(NodeId) -> L,
+    ) -> Self {
+        let nodes = regions.topology().node_count();
+        let routing = locality.routing.filter(|_| nodes > 1);
+        let parked = (0..scheduler.num_workers()).map(|worker| {
+            let node = scheduler.numa.node_of_worker(worker);
+            CachePadded::new(AtomicRefCell::new(Parked {
+                node,
+                stack: Vec::with_capacity(STACK_EDGES),
+                outboxes: Outboxes::new(routing.map_or(0, |_| nodes)),
+                local: local(node),
+            }))
+        });
+        Self {
+            parked: parked.collect(),
+            router: routing.map(|routing| Router::new(scheduler, routing)),
+            regions,
+            traffic: scheduler.numa.traffic().clone(),
+            counted: locality.counted,
+            local_roots: locality.local_roots && nodes > 1,
+        }
+    }
+
+    /// Whether roots are to be given to a worker of their own node.
+    pub fn has_local_roots(&self) -> bool {
+        self.local_roots
+    }
+
+    /// Visits every worker's state, while none is tracing.
+    pub fn for_each(&self, mut visit: impl FnMut(&mut L)) {
+        for parked in &self.parked {
+            visit(&mut parked.borrow_mut().local);
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! The channels between nodes, and the refill of shared allocation buffers.
+
+#[path = "../../../src/tracing/channels.rs"]
+mod channels;
+#[path = "../../../src/spaces/buffers/shared.rs"]
+mod shared;
+
+mod delivery;
+mod refill;
+mod sync;
