@@ -136,6 +136,19 @@ pub const HOOKS: &[Hook] = &[
         anchor: "fn request(&self)",
         edit: Before("pub(crate)"),
     },
+    // Faults of upstream's plans.
+    Hook {
+        reason: "A young large object that is about to be freed is not live, or weak references dangle",
+        file: "policy/largeobjectspace.rs",
+        anchor: "fn is_live(&self, object: ObjectReference) -> bool {",
+        edit: After("if self.in_nursery_gc && self.is_in_nursery(object) { return false; }"),
+    },
+    Hook {
+        reason: "Between collections, young large objects are live",
+        file: "policy/largeobjectspace.rs",
+        anchor: "self.sweep_large_pages(true);",
+        edit: After("self.in_nursery_gc = false;"),
+    },
     // What the VM traits lack.
     Hook {
         reason: "A slot can say where it lies",

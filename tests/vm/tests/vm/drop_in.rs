@@ -73,3 +73,20 @@ fn a_binding_can_inline_the_bump_allocator_of_naps() {
         );
     });
 }
+
+#[test]
+fn a_weak_reference_to_a_dead_young_large_object_is_cleared_under_upstreams_plans() {
+    for plan in ["GenCopy", "GenImmix", "StickyImmix"] {
+        Case::new(plan).passes(|| {
+            let thread = &mut Config::new(plan).start();
+            thread
+                .root(0)
+                .set(Some(thread.allocate(Shape::new(Kind::Weak, 1, 0))));
+            let large = thread.allocate(Shape::record(0, MIB));
+            thread.store(thread.root(0).get().unwrap(), 0, Some(large));
+            thread.collect(Scope::Young);
+            assert_eq!(collections().young, 1);
+            assert_eq!(thread.root(0).get().unwrap().field(0).get(), None);
+        });
+    }
+}
