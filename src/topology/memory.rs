@@ -51,9 +51,8 @@ pub(crate) unsafe fn make_accessible(range: Range<Address>) -> io::Result<()> {
 pub(crate) unsafe fn release(range: Range<Address>) {
     let (start, bytes) = (range.start.to_mut_ptr::<u8>(), range.end - range.start);
     // SAFETY: The caller owns the range, and gives up its content.
-    if let Err(cause) =
-        checked(unsafe { libc::madvise(start.cast(), bytes, libc::MADV_DONTNEED) }.into())
-    {
+    let status = unsafe { libc::madvise(start.cast(), bytes, libc::MADV_DONTNEED) };
+    if let Err(cause) = checked(status.into()) {
         // Locked pages (`mlockall`) and parts of pages cannot be given back, but callers may rely
         // on the zeros.
         assert_eq!(

@@ -22,7 +22,7 @@ pub(crate) struct Locality {
 }
 
 pub(crate) struct Workers<E, L> {
-    pub(super) parked: Box<[CachePadded<AtomicRefCell<Parked<E, L>>>]>,
+    pub(super) parked: Box<[Berth<E, L>]>,
     /// None if no edge is ever sent to another node.
     pub(super) router: Option<Router<E>>,
     pub(super) regions: Arc<Regions>,
@@ -30,6 +30,8 @@ pub(crate) struct Workers<E, L> {
     pub(super) counted: bool,
     local_roots: bool,
 }
+
+type Berth<E, L> = CachePadded<AtomicRefCell<Parked<E, L>>>;
 
 pub(super) struct Parked<E, L> {
     pub node: NodeId,

@@ -70,13 +70,13 @@ impl Scanning<OpenJdk> for OpenJdk {
         worker: &mut GCWorker<OpenJdk>,
         context: impl ObjectTracerContext<OpenJdk>,
     ) -> bool {
-        context.with_tracer(worker, |tracer| references::process(tracer))
+        context.with_tracer(worker, references::process)
     }
 
     fn forward_weak_refs(
         worker: &mut GCWorker<OpenJdk>,
         context: impl ObjectTracerContext<OpenJdk>,
     ) {
-        context.with_tracer(worker, |tracer| references::forward(tracer));
+        context.with_tracer(worker, references::forward);
     }
 }

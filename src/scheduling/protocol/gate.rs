@@ -64,7 +64,7 @@ impl Gate {
             _ => Some(word - 1),
         };
         let (Ok(before) | Err(before)) = self.0.fetch_update(AcqRel, Acquire, without_me);
-        (before & INSIDE == 1).then(|| Turn {
+        (before & INSIDE == 1).then_some(Turn {
             gate: self,
             requests: ((before & REQUESTS) >> REQUEST_SHIFT) as u8,
         })

@@ -119,10 +119,13 @@ impl World {
     }
 }
 
-/// Runs `test` in every interleaving with at most two preemptions, or `LOOM_MAX_PREEMPTIONS`.
+/// Runs `test` in every interleaving with at most two preemptions, or `LOOM_MAX_PREEMPTIONS`. Workers
+/// that spin get one, since two take minutes.
 pub fn check(scenario: Scenario, test: impl Fn(&Arc<World>) + Send + Sync + 'static) {
     let mut model = loom::model::Builder::new();
-    model.preemption_bound.get_or_insert(2);
+    model
+        .preemption_bound
+        .get_or_insert(if scenario.spins { 1 } else { 2 });
     model.max_branches = 10_000;
     model.check(move || {
         test(&Arc::new(World {

@@ -26,7 +26,10 @@ fn naps(seed: u64) -> Config {
     let config = Config::new("NAPS")
         .option("numa_topology", format!("virtual:{nodes}"))
         .option("threads", 1 + seed % 7)
-        .option("scheduler", SCHEDULERS[usize::from(seed % 5 > 0)])
+        .option(
+            "scheduler",
+            SCHEDULERS[usize::from(!seed.is_multiple_of(5))],
+        )
         .option("verify", rng.bool())
         .layout([Layout::Wide, Layout::Compressed, Layout::Tight][rng.usize(..3)])
         .heap(min_heap, max_heap);
