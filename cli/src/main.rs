@@ -4,6 +4,7 @@ mod compare;
 mod java;
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -22,16 +23,25 @@ enum Cli {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
+    /// Show the NUMA nodes and where GC workers would go, under the MMTK_* variables that are set
+    Topology,
     /// Run workloads under several collectors, and report ratios with confidence intervals
     Compare(compare::Args),
     /// Find the smallest heap in which each workload runs
     Minheap(compare::minheap::Args),
+    /// Count how much of a collection stays on one node, beside the NumaGiC paper's figures
+    Locality(compare::locality::Args),
 }
 
 fn run(cli: Cli) -> Result<()> {
     match cli {
         Cli::Jdk => println!("{}", jdk::ensure()?.display()),
         Cli::Java { args } => match java::exec(&args)? {},
+        Cli::Topology => {
+            let options = mmtk::MMTKBuilder::new().options;
+            write!(io::stdout(), "{}", mmtk::numa::describe_topology(&options))?
+        }
+        Cli::Locality(args) => compare::locality::run(args)?,
         Cli::Compare(args) => compare::run(args)?,
         Cli::Minheap(args) => compare::minheap::run(args)?,
     }

@@ -8,6 +8,7 @@ mod collector;
 mod execution;
 mod heap;
 mod jvm;
+pub mod locality;
 mod machine;
 pub mod minheap;
 mod pauses;
@@ -25,10 +26,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::{ensure, Context, Result};
+use anyhow::{Context, Result};
 
 use collector::Collector;
-use execution::Outcome;
 use heap::Mebibytes;
 use results::{Case, Results};
 use store::Store;
@@ -80,17 +80,7 @@ pub fn run(args: Args) -> Result<()> {
         baseline,
         file.parent().unwrap_or(Path::new("")),
     )?;
-    let failed = results
-        .runs
-        .iter()
-        .filter(|run| run.execution.outcome != Outcome::Ok)
-        .count();
-    ensure!(
-        failed == 0,
-        "{failed} of {} runs failed",
-        results.runs.len()
-    );
-    Ok(())
+    results.ensure_no_failure()
 }
 
 /// Whatever can be refused is refused before the first long run.

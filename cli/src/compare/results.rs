@@ -136,6 +136,16 @@ impl Results {
         Ok(())
     }
 
+    pub fn ensure_no_failure(&self) -> Result<()> {
+        let failed = self
+            .runs
+            .iter()
+            .filter(|run| run.execution.outcome != Outcome::Ok)
+            .count();
+        ensure!(failed == 0, "{failed} of {} runs failed", self.runs.len());
+        Ok(())
+    }
+
     pub fn runs_of(&self, case: usize, collector: usize) -> impl Iterator<Item = &Run> {
         self.runs
             .iter()

@@ -9,7 +9,7 @@ use super::collector::Collector;
 use super::heap::Mebibytes;
 use super::jvm::{Jdk, Terms};
 use super::machine::Machine;
-use super::workload::{Program, Size, Workload};
+use super::workload::{Program, Size, Workload, WORKLOADS};
 
 /// Enough for every workload to run at its normal speed.
 pub const ROOMY_HEAP: Mebibytes = Mebibytes(1024);
@@ -17,16 +17,16 @@ pub const ROOMY_HEAP: Mebibytes = Mebibytes(1024);
 #[derive(clap::Args)]
 #[group(id = "testbed")]
 pub struct Args {
-    /// Workloads to run
+    /// Workloads to run [default: all]
     #[arg(long, value_delimiter = ',', num_args = 1.., value_parser = Workload::named)]
-    #[arg(default_value = "javac,h2,lucene,tree", value_name = "LIST")]
+    #[arg(value_name = "LIST")]
     workloads: Vec<&'static Workload>,
     /// Size of the workloads: small or large
     #[arg(long, value_parser = Size::parse, default_value = "large")]
     size: Size,
     /// GC threads of every collector [default: one for each CPU]
     #[arg(long, value_parser = parse_count, value_name = "N")]
-    threads: Option<usize>,
+    pub threads: Option<usize>,
     /// The JDK to run [default: the one that `numagc jdk` builds]
     #[arg(long, value_name = "PATH")]
     java_home: Option<PathBuf>,
@@ -75,7 +75,8 @@ impl Testbed {
     /// Builds each of the chosen workloads once, however often it is named.
     pub fn build(&self, args: &Args) -> Result<Vec<Program>> {
         let mut programs: Vec<Program> = Vec::new();
-        for workload in &args.workloads {
+        let all = WORKLOADS.iter().filter(|_| args.workloads.is_empty());
+        for workload in args.workloads.iter().copied().chain(all) {
             if programs.iter().all(|program| program.name != workload.name) {
                 programs.push(workload.build(&self.jdk, args.size)?);
             }

@@ -23,7 +23,7 @@ const HARNESS: [(&str, &str); 2] = [
     ("Team", bench_file!("harness/Team.java")),
 ];
 
-pub static WORKLOADS: [Workload; 4] = [
+pub static WORKLOADS: [Workload; 6] = [
     Workload {
         name: "javac",
         class: "Javac",
@@ -46,6 +46,18 @@ pub static WORKLOADS: [Workload; 4] = [
         name: "tree",
         class: "Tree",
         source: bench_file!("tree/Tree.java"),
+        pom: None,
+    },
+    Workload {
+        name: "warehouse",
+        class: "Warehouse",
+        source: bench_file!("warehouse/Warehouse.java"),
+        pom: None,
+    },
+    Workload {
+        name: "shifting",
+        class: "Shifting",
+        source: bench_file!("shifting/Shifting.java"),
         pom: None,
     },
 ];
