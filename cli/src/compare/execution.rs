@@ -1,21 +1,24 @@
 //! One execution of a workload: how it ended and what it measured.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{self, Path};
 use std::process::ExitStatus;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::dacapo::{self, Iteration};
 use super::jvm::{Launch, STATS_FILE};
 use super::pauses::Pauses;
 use super::process::{self, Usage};
+use super::program::{Kind, Program};
 
 /// The JVM's standard output and error, in the folder of its run.
 pub const OUTPUT_LOG: &str = "output.log";
-const GC_LOG: &str = "gc.log";
+pub const GC_LOG: &str = "gc.log";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -39,6 +42,9 @@ impl fmt::Display for Outcome {
     }
 }
 
+/// Microseconds, by kind (`simple`, `metered`) and then by percentile (`99.9`, `max`).
+pub type Latencies = BTreeMap<String, BTreeMap<String, f64>>;
+
 /// What the workload's harness printed.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Harness {
@@ -46,6 +52,16 @@ pub struct Harness {
     pub gc_ms: f64,
     pub gc_count: u64,
     pub checksum: String,
+    #[serde(default)]
+    pub latency_us: Latencies,
+}
+
+impl Harness {
+    fn read(output: &str) -> Option<Self> {
+        output
+            .lines()
+            .find_map(|line| serde_json::from_str(line.strip_prefix("numagc-result ")?).ok())
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -55,53 +71,105 @@ pub struct Execution {
     pub exit: Option<String>,
     pub launch: Launch,
     pub usage: Usage,
-    /// `Some` if the workload ran to its end and passed its own checks.
+    /// `Some` if the program printed the line of our harness, and passed its own checks.
     pub harness: Option<Harness>,
+    /// `Some` if a benchmark of DaCapo passed. `pauses` then covers this iteration alone.
+    pub iteration: Option<Iteration>,
     pub pauses: Option<Pauses>,
     pub mmtk_stats: Option<serde_json::Value>,
 }
 
 impl Execution {
-    /// Runs `program` (a class path, class and arguments) in `folder`, which is emptied first.
+    /// The logs go to `folder`, which is emptied first.
     pub fn run(
         mut launch: Launch,
-        program: &[String],
+        program: &Program,
         folder: &Path,
         limit: Duration,
     ) -> Result<Self> {
         let output =
             create_log(folder).with_context(|| format!("cannot write to {}", folder.display()))?;
+        let mut gc_log = GC_LOG.to_owned();
+        let mut working_folder = folder;
+        if let Kind::Command { folder: users, .. } = &program.kind {
+            working_folder = users;
+            let logs = path::absolute(folder)?;
+            let place = |name: &str| logs.join(name).to_string_lossy().into_owned();
+            gc_log = format!("\"{}\"", place(GC_LOG));
+            let crash_report = format!("-XX:ErrorFile={}", place("hs_err.log"));
+            launch.arguments.push(crash_report);
+            if let Some(file) = launch.environment.get_mut("MMTK_STATS_FILE") {
+                *file = place(file);
+            }
+        }
         launch
             .arguments
-            .push(format!("-Xlog:gc:file={GC_LOG}::filecount=0"));
+            .push(format!("-Xlog:gc:file={gc_log}::filecount=0"));
         // A library that caught the error would turn it into some other failure, or a long struggle.
         launch.arguments.push("-XX:+ExitOnOutOfMemoryError".into());
-        launch.arguments.extend_from_slice(program);
-        let finished = process::run(&mut launch.command(folder, output)?, limit)
+        launch.arguments.extend_from_slice(&program.arguments);
+        let finished = process::run(&mut launch.command(working_folder, output)?, limit)
             .with_context(|| format!("cannot run {}", launch.java.display()))?;
 
-        let (outcome, harness) = judge(finished.status, &read_lossy(&folder.join(OUTPUT_LOG)));
+        let output = read_lossy(&folder.join(OUTPUT_LOG));
+        let outcome = judge(&program.kind, finished.status, &output);
+        let passed = (outcome == Outcome::Ok).then_some(output.as_str());
+        let is_dacapo = matches!(program.kind, Kind::Dacapo);
+        let iteration = passed.filter(|_| is_dacapo).and_then(Iteration::read);
+        let mut gc_log = read_lossy(&folder.join(GC_LOG));
+        if let Some(iteration) = &iteration {
+            gc_log = iteration.part_of(&gc_log).into();
+            dacapo::remove_scratch(folder);
+        }
         Ok(Self {
             outcome,
             exit: finished.status.map(|status| status.to_string()),
             launch,
             usage: finished.usage,
-            harness,
-            pauses: Pauses::from_log(&read_lossy(&folder.join(GC_LOG))),
+            harness: passed.and_then(Harness::read),
+            iteration,
+            pauses: Pauses::from_log(&gc_log),
             mmtk_stats: serde_json::from_str(&read_lossy(&folder.join(STATS_FILE))).ok(),
         })
+    }
+
+    /// Whether the program ran to its end, even if its checksum is not the accepted one.
+    pub fn finished(&self) -> bool {
+        self.outcome == Outcome::Ok || self.harness.is_some()
     }
 
     pub fn checksum(&self) -> Option<&str> {
         Some(&self.harness.as_ref()?.checksum)
     }
 
-    /// The exact sum of the logged pauses; for a JVM that logs none, what its MXBeans say.
-    pub fn gc_ms(&self) -> Option<f64> {
-        self.pauses
+    pub fn time_ms(&self) -> f64 {
+        self.iteration
             .as_ref()
-            .map(|pauses| pauses.total_ms)
-            .or(Some(self.harness.as_ref()?.gc_ms))
+            .map_or(self.usage.wall_ms, |it| it.time_ms)
+    }
+
+    pub fn cpu_ms(&self) -> Option<f64> {
+        self.iteration
+            .as_ref()
+            .map_or(Some(self.usage.cpu_ms), |it| it.bracket.cpu_ms)
+    }
+
+    /// The exact sum of the logged pauses; for a JVM that logs none, what MMTk or the MXBeans say.
+    pub fn gc_ms(&self) -> Option<f64> {
+        let logged = self.pauses.as_ref().map(|pauses| pauses.total_ms);
+        if let Some(iteration) = &self.iteration {
+            return logged.or(Some(iteration.gc_ms()));
+        }
+        logged
+            .or_else(|| self.mmtk_stats.as_ref()?["pause_ms"]["total"].as_f64())
+            .or_else(|| Some(self.harness.as_ref()?.gc_ms))
+    }
+
+    pub fn latencies(&self) -> Option<&Latencies> {
+        match &self.iteration {
+            Some(iteration) => Some(&iteration.latency_us),
+            None => Some(&self.harness.as_ref()?.latency_us),
+        }
     }
 }
 
@@ -118,19 +186,27 @@ pub fn read_lossy(path: &Path) -> String {
     String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
 }
 
-fn judge(status: Option<ExitStatus>, output: &str) -> (Outcome, Option<Harness>) {
-    let harness = output
-        .lines()
-        .find_map(|line| serde_json::from_str(line.strip_prefix("numagc-result ")?).ok());
-    let outcome = match status {
+fn judge(kind: &Kind, status: Option<ExitStatus>, output: &str) -> Outcome {
+    let says_wrong = output.contains("numagc-wrong-result");
+    let (passed, failed) = match kind {
+        Kind::Workload => (Harness::read(output).is_some(), says_wrong),
+        Kind::Dacapo => (
+            Iteration::read(output).is_some(),
+            dacapo::says_failed(output),
+        ),
+        Kind::Command { expected, .. } => (
+            expected.as_ref().is_none_or(|text| output.contains(text)),
+            says_wrong,
+        ),
+    };
+    match status {
         None => Outcome::Timeout,
-        _ if output.contains("numagc-wrong-result") => Outcome::WrongResult,
-        Some(status) if status.success() && harness.is_some() => return (Outcome::Ok, harness),
+        _ if failed => Outcome::WrongResult,
+        Some(status) if status.success() && passed => Outcome::Ok,
         _ if output.contains("java.lang.OutOfMemoryError") => Outcome::OutOfMemory,
         Some(status) if status.success() => Outcome::WrongResult,
         Some(_) => Outcome::Crash,
-    };
-    (outcome, None)
+    }
 }
 
 #[cfg(test)]
@@ -165,9 +241,8 @@ mod tests {
                 Outcome::OutOfMemory,
             ),
         ] {
-            let (outcome, harness) = judge(status, output);
+            let outcome = judge(&Kind::Workload, status, output);
             assert_eq!(outcome, expected, "{status:?} {output}");
-            assert_eq!(harness.is_some(), expected == Outcome::Ok);
         }
     }
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use anyhow::{bail, ensure, Context, Error, Result};
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Mebibytes(pub u64);
 
 impl Mebibytes {

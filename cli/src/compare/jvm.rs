@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::env;
 use std::fs::{self, File};
-use std::io::{self, BufRead};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -11,6 +11,7 @@ use std::time::Duration;
 use anyhow::{bail, ensure, Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::checksum;
 use super::collector::Collector;
 use super::execution::{read_lossy, OUTPUT_LOG};
 use super::heap::Mebibytes;
@@ -27,6 +28,9 @@ pub struct Jdk {
     pub version: Vec<String>,
     /// A checksum of the native libraries, which tells two builds of one version apart.
     pub build: String,
+    /// The user's flags for every collector.
+    #[serde(default)]
+    pub flags: Vec<String>,
 }
 
 /// What is the same for every collector in a comparison.
@@ -46,7 +50,7 @@ pub struct Launch {
 
 impl Jdk {
     /// The JDK at `home`, or else ours, which is built if need be.
-    pub fn open(home: Option<&Path>) -> Result<Self> {
+    pub fn open(home: Option<&Path>, flags: Vec<String>) -> Result<Self> {
         let home = match home {
             Some(home) => std::path::absolute(home)?,
             None => numagc::jdk::ensure()?,
@@ -69,6 +73,7 @@ impl Jdk {
         Ok(Self {
             version: version.lines().map(String::from).collect(),
             build,
+            flags,
             home,
         })
     }
@@ -116,6 +121,7 @@ impl Jdk {
                 if terms.huge_pages { '+' } else { '-' }
             ),
         ];
+        arguments.extend_from_slice(&self.flags);
         arguments.extend_from_slice(&collector.flags);
         Launch {
             java: self.home.join("bin/java"),
@@ -152,7 +158,7 @@ impl Jdk {
 }
 
 impl Launch {
-    /// The JVM runs in `folder`, so its logs and crash reports land there.
+    /// The JVM runs in `folder`.
     pub fn command(&self, folder: &Path, output: File) -> io::Result<Command> {
         let mut command = tool(&self.java);
         command
@@ -193,15 +199,5 @@ fn checksum_libraries(home: &Path) -> io::Result<String> {
     }
     paths.retain(|path| path.is_file() && path.extension().is_some_and(|ending| ending == "so"));
     paths.sort();
-    let mut checksum = sha1_smol::Sha1::new();
-    for path in paths {
-        // In pieces: a child's peak resident size starts from ours.
-        let mut reader = io::BufReader::new(File::open(path)?);
-        while let piece @ [_, ..] = reader.fill_buf()? {
-            checksum.update(piece);
-            let length = piece.len();
-            reader.consume(length);
-        }
-    }
-    Ok(checksum.digest().to_string()[..12].into())
+    checksum::of_files(&paths)
 }

@@ -5,20 +5,19 @@ use std::path::PathBuf;
 
 use anyhow::{anyhow, Result};
 use mmtk::numa::TopologyChoice;
-use serde_json::Value;
 
 use super::heap::Mebibytes;
+use super::report::traffic::{share, SHARES};
 use super::results::{Case, Results};
-use super::testbed;
+use super::statistics::arithmetic_mean;
+use super::{experiment, selection, testbed};
 
 /// A configuration, and what the NumaGiC paper reports for it: Spark, on a machine of 8 nodes.
 struct Variant {
     name: &'static str,
     collector: &'static str,
-    paper: [Option<f64>; COLUMNS.len()],
+    paper: [Option<f64>; SHARES.len()],
 }
-
-const COLUMNS: [&str; 5] = ["gc_access", "spatial", "copy", "imbalance", "idle"];
 
 const VARIANTS: [Variant; 5] = [
     Variant {
@@ -59,6 +58,11 @@ pub struct Args {
     /// One heap size for all workloads [default: 3 times the minimum under Parallel]
     #[arg(long, value_name = "SIZE")]
     heap: Option<Mebibytes>,
+    /// GC threads [default: one for each node of a virtual topology, else for each CPU]
+    #[arg(long, value_parser = testbed::parse_count, value_name = "N")]
+    threads: Option<usize>,
+    #[command(flatten)]
+    selection: selection::Args,
     #[command(flatten)]
     testbed: testbed::Args,
     /// The result file, which is resumed if it exists [default: a new file in the cache]
@@ -76,7 +80,7 @@ pub fn run(args: Args) -> Result<()> {
         TopologyChoice::Virtual(nodes) => (
             format!(
                 "virtual:{nodes}:threads={}:-XX:ActiveProcessorCount={nodes}",
-                args.testbed.threads.unwrap_or(nodes)
+                args.threads.unwrap_or(nodes)
             ),
             format!("Counts on a virtual topology of {nodes} nodes: they show no speed."),
         ),
@@ -92,23 +96,23 @@ pub fn run(args: Args) -> Result<()> {
         )
         .parse()
     });
-    let (_, results) = super::measure(&super::Args {
+    let (_, results) = experiment::measure(&experiment::Args {
         collectors: collectors.collect::<Result<_>>()?,
-        baseline: None,
         repetitions: args.repetitions,
-        heap_multiple: 3.0,
-        heap: args.heap,
+        heap_multiple: vec![3.0],
+        heap: Vec::from_iter(args.heap),
+        threads: Vec::from_iter(args.threads),
+        selection: args.selection,
         huge_pages: false,
         testbed: args.testbed,
         output: args.output,
-        show: None,
     })?;
     write_table(&mut io::stdout(), &results, &source)?;
     results.ensure_no_failure()
 }
 
 fn write_table(out: &mut impl Write, results: &Results, source: &str) -> io::Result<()> {
-    let row = |name: &str, cells: [String; COLUMNS.len()]| {
+    let row = |name: &str, cells: [String; SHARES.len()]| {
         format!(
             "  {name:16}{}",
             String::from_iter(cells.map(|cell| format!("{cell:>11}")))
@@ -126,7 +130,7 @@ fn write_table(out: &mut impl Write, results: &Results, source: &str) -> io::Res
             "Workers outnumber the CPUs, so `idle` is mostly time spent waiting for one."
         )?;
     }
-    writeln!(out, "\n{}", row("", COLUMNS.map(String::from)))?;
+    writeln!(out, "\n{}", row("", SHARES.map(String::from)))?;
     writeln!(out, "the paper: Spark, measured on 8 real nodes")?;
     for variant in &VARIANTS {
         writeln!(out, "{}", row(variant.name, variant.paper.map(figure)))?;
@@ -146,43 +150,10 @@ fn write_table(out: &mut impl Write, results: &Results, source: &str) -> io::Res
             }
             let mean = |column| {
                 let runs = results.runs_of(case, collector);
-                let values = runs.map(|run| read(run.execution.mmtk_stats.as_ref()?, column));
-                let values: Vec<f64> = values.collect::<Option<_>>()?;
-                Some(values.iter().sum::<f64>() / values.len() as f64)
+                arithmetic_mean(runs.map(|run| share(run.execution.mmtk_stats.as_ref()?, column)))
             };
-            writeln!(out, "{}", row(variant.name, COLUMNS.map(mean).map(figure)))?;
+            writeln!(out, "{}", row(variant.name, SHARES.map(mean).map(figure)))?;
         }
     }
     Ok(())
-}
-
-/// A worker that is looking for work counts as idle, as in the paper.
-fn read(statistics: &Value, column: &str) -> Option<f64> {
-    if column != "idle" {
-        return statistics["locality"][column].as_f64();
-    }
-    let workers = statistics["worker_ms"].as_array()?;
-    let busy: f64 = workers
-        .iter()
-        .map(|worker| worker["busy"].as_f64())
-        .sum::<Option<_>>()?;
-    let paused = statistics["pause_ms"]["total"].as_f64()? * workers.len() as f64;
-    (paused > 0.0).then(|| 1.0 - busy / paused)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use serde_json::json;
-
-    #[test]
-    fn idle_is_the_share_of_the_pauses_outside_packets() {
-        let statistics = json!({
-            "pause_ms": { "total": 10.0 },
-            "worker_ms": [{ "busy": 10.0 }, { "busy": 5.0 }],
-            "locality": { "gc_access": 0.5, "copy": null },
-        });
-        let figures = ["idle", "gc_access", "copy"].map(|column| read(&statistics, column));
-        assert_eq!(figures, [Some(0.25), Some(0.5), None]);
-    }
 }

@@ -1,6 +1,6 @@
 //! The machine that the results come from.
 
-use std::{fs, thread};
+use std::{fmt, fs, thread};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,8 @@ pub struct Machine {
     pub memory_mib: Mebibytes,
     pub kernel: Option<String>,
     pub transparent_huge_pages: Option<String>,
+    /// What sets the first CPU's frequency, where the kernel does.
+    pub governor: Option<String>,
 }
 
 impl Machine {
@@ -31,6 +33,7 @@ impl Machine {
             memory_mib: Mebibytes(memory_kib / 1024),
             kernel: read("/proc/sys/kernel/osrelease"),
             transparent_huge_pages: read("/sys/kernel/mm/transparent_hugepage/enabled"),
+            governor: read("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor"),
         })
     }
 
@@ -42,11 +45,23 @@ impl Machine {
     }
 }
 
+impl fmt::Display for Machine {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            out,
+            "{}, {} CPUs, NUMA nodes {}",
+            self.cpu.as_deref().unwrap_or("unknown CPU"),
+            self.cpus,
+            self.nodes.as_deref().unwrap_or("unknown")
+        )
+    }
+}
+
 fn read(path: &str) -> Option<String> {
     Some(fs::read_to_string(path).ok()?.trim().into())
 }
 
-fn field(path: &str, name: &str) -> Option<String> {
+pub fn field(path: &str, name: &str) -> Option<String> {
     read(path)?
         .lines()
         .find_map(|line| Some(line.strip_prefix(name)?.split_once(':')?.1.trim().into()))

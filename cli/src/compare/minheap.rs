@@ -14,8 +14,9 @@ use super::collector::{Collector, PARALLEL};
 use super::execution::{Execution, Outcome, OUTPUT_LOG};
 use super::heap::Mebibytes;
 use super::jvm::Terms;
+use super::program::{Kind, Program};
 use super::testbed::{self, Testbed, ROOMY_HEAP};
-use super::workload::{checksum, Program};
+use super::{checksum, selection};
 
 const PRECISION: f64 = 1.05;
 const SLOWDOWN_LIMIT: f64 = 3.0;
@@ -29,14 +30,20 @@ pub struct Args {
     /// Collectors, each with its options, as for `compare`
     #[arg(long, value_delimiter = ',', num_args = 1.., default_value = PARALLEL, value_name = "LIST")]
     collectors: Vec<Collector>,
+    /// GC threads of every collector [default: one for each CPU]
+    #[arg(long, value_parser = testbed::parse_count, value_name = "N")]
+    threads: Option<usize>,
+    #[command(flatten)]
+    selection: selection::Args,
     #[command(flatten)]
     testbed: testbed::Args,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let testbed = Testbed::open(&args.testbed)?;
+    let selection = args.selection.check()?;
+    let testbed = Testbed::open(&args.testbed, args.threads)?;
     let collectors = testbed.probe(&args.collectors, ROOMY_HEAP, false)?;
-    for program in testbed.build(&args.testbed)? {
+    for program in selection.build(&testbed.jdk)? {
         for collector in &collectors {
             let heap = minimum_heap(&testbed, &program, collector)?;
             writeln!(io::stdout(), "{}\t{collector}\t{heap}", program.name)?;
@@ -51,25 +58,28 @@ pub fn minimum_heap(
     program: &Program,
     collector: &Collector,
 ) -> Result<Mebibytes> {
-    let key = checksum([
-        testbed.jdk.release(),
-        // HotSpot's collectors are the same in every build of a release, and MMTk's are not.
-        if collector.is_mmtk() {
-            &testbed.jdk.build
-        } else {
-            ""
-        },
-        &program.content,
-        &collector.to_string(),
-        &format!("{} {}", testbed.machine.cpus, testbed.threads),
-    ]);
+    let key = checksum::of_texts(
+        [
+            testbed.jdk.release(),
+            // HotSpot's collectors are the same in every build of a release, and MMTk's are not.
+            if collector.is_mmtk() {
+                &testbed.jdk.build
+            } else {
+                ""
+            },
+            &program.content,
+            &collector.to_string(),
+            &format!("{} {}", testbed.machine.cpus, testbed.threads),
+        ]
+        .into_iter()
+        .chain(testbed.jdk.flags.iter().map(String::as_str)),
+    );
     let shelf = numagc::cache::root()?.join("minheap");
-    let name = format!("{}-{}-{key}", program.name, program.size.name());
-    let entry = shelf.join(&name);
-    if let Some(heap) = fs::read_to_string(&entry)
-        .ok()
-        .and_then(|text| text.parse().ok())
-    {
+    let name = format!("{}-{}-{key}", program.file_name(), program.size);
+    // The user's own command may read any file, so an earlier search says nothing of it now.
+    let entry = (!matches!(program.kind, Kind::Command { .. })).then(|| shelf.join(&name));
+    let read = |entry| fs::read_to_string(entry).ok()?.parse().ok();
+    if let Some(heap) = entry.as_ref().and_then(read) {
         return Ok(heap);
     }
 
@@ -89,8 +99,9 @@ pub fn minimum_heap(
         first_success: None,
     };
     let heap = search.run()?;
-    fs::write(&entry, heap.to_string())
-        .with_context(|| format!("cannot write {}", entry.display()))?;
+    if let Some(entry) = entry {
+        fs_err::write(entry, heap.to_string())?;
+    }
     Ok(heap)
 }
 
@@ -136,7 +147,7 @@ impl Search<'_> {
         });
         let launch = jdk.launch(self.collector, terms);
         let folder = self.logs.path().join("run");
-        let mut run = Execution::run(launch, &self.program.arguments, &folder, limit)?;
+        let mut run = Execution::run(launch, self.program, &folder, limit)?;
         if run
             .checksum()
             .zip(self.first_success.as_ref().and_then(Execution::checksum))

@@ -10,6 +10,7 @@ pub struct Pauses {
     pub full: usize,
     pub total_ms: f64,
     pub p50_ms: f64,
+    pub p90_ms: Option<f64>,
     pub p99_ms: f64,
     pub max_ms: f64,
 }
@@ -25,6 +26,7 @@ impl Pauses {
             full: pauses.iter().filter(|pause| pause.0 == "Full").count(),
             total_ms: (times.iter().sum::<f64>() * 1000.0).round() / 1000.0,
             p50_ms: percentile(&times, 50)?,
+            p90_ms: percentile(&times, 90),
             p99_ms: percentile(&times, 99)?,
             max_ms: *times.last()?,
         })
@@ -64,6 +66,7 @@ mod tests {
             full: 1,
             total_ms: 24.714,
             p50_ms: 4.211,
+            p90_ms: Some(20.001),
             p99_ms: 20.001,
             max_ms: 20.001,
         };

@@ -8,11 +8,15 @@ use std::{io, mem, thread};
 
 use serde::{Deserialize, Serialize};
 
+use super::load::Ticks;
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Usage {
     pub wall_ms: f64,
     pub cpu_ms: f64,
     pub max_resident_kib: u64,
+    /// The share of our CPUs' time that went to anything else meanwhile; `None` if it is unknown.
+    pub other_load: Option<f64>,
 }
 
 pub struct Finished {
@@ -27,6 +31,7 @@ pub fn run(command: &mut Command, limit: Duration) -> io::Result<Finished> {
     unsafe {
         command.pre_exec(|| check(libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL)));
     }
+    let ticks = Ticks::now();
     let start = Instant::now();
     let mut child = command.spawn()?;
     let pid = child.id();
@@ -42,10 +47,12 @@ pub fn run(command: &mut Command, limit: Duration) -> io::Result<Finished> {
 
     let (status, used) = reap(pid)?;
     let millis = |time: libc::timeval| time.tv_sec as f64 * 1e3 + time.tv_usec as f64 / 1e3;
+    let cpu_ms = (millis(used.ru_utime) + millis(used.ru_stime)).round();
     let usage = Usage {
         wall_ms: wall.as_micros() as f64 / 1e3,
-        cpu_ms: (millis(used.ru_utime) + millis(used.ru_stime)).round(),
+        cpu_ms,
         max_resident_kib: used.ru_maxrss as u64,
+        other_load: ticks.and_then(|ticks| Ticks::now()?.other_load_since(&ticks, cpu_ms)),
     };
     Ok(Finished {
         status: in_time.then_some(status),

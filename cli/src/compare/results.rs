@@ -1,8 +1,9 @@
 //! The contents of a result file. Later releases must read what this one writes, so a field is
 //! never renamed or removed, and a new one has a default.
 
-use std::fs;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 use anyhow::{bail, ensure, Context, Result};
 use serde::{Deserialize, Serialize};
@@ -10,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::collector::{self, Collector};
 use super::execution::{Execution, Outcome};
 use super::heap::Mebibytes;
-use super::jvm::Jdk;
+use super::jvm::{Jdk, Terms};
 use super::machine::Machine;
-use super::workload::Size;
+use super::program::Program;
 
 pub const FORMAT: u64 = 1;
 
@@ -34,7 +35,8 @@ pub struct Results {
 pub struct Case {
     pub workload: String,
     pub content: String,
-    pub size: Size,
+    /// Empty for the user's own command.
+    pub size: String,
     pub heap_mib: Mebibytes,
     /// Of Parallel's minimum heap; `None` if the heap was given as a size.
     pub heap_multiple: Option<f64>,
@@ -42,8 +44,62 @@ pub struct Case {
     pub huge_pages: bool,
 }
 
+impl Case {
+    pub fn new(program: &Program, terms: Terms, heap_multiple: Option<f64>) -> Self {
+        Self {
+            workload: program.name.clone(),
+            content: program.content.clone(),
+            size: program.size.clone(),
+            heap_mib: terms.heap,
+            heap_multiple,
+            threads: terms.threads,
+            huge_pages: terms.huge_pages,
+        }
+    }
+
+    pub fn terms(&self) -> Terms {
+        Terms {
+            heap: self.heap_mib,
+            threads: self.threads,
+            huge_pages: self.huge_pages,
+        }
+    }
+
+    /// Such as `h2 (large)`.
+    pub fn program(&self) -> String {
+        match self.size.as_str() {
+            "" => self.workload.clone(),
+            size => format!("{} ({size})", self.workload),
+        }
+    }
+
+    /// As the user chose it, and so the same for all workloads: `3x` or `512 MiB`.
+    pub fn chosen_heap(&self) -> String {
+        match self.heap_multiple {
+            Some(multiple) => format!("{multiple}x"),
+            None => self.heap_mib.to_string(),
+        }
+    }
+
+    /// Its place in a sweep, such as `heap 3x, GC threads 8`.
+    pub fn chosen_terms(&self) -> String {
+        format!("heap {}, GC threads {}", self.chosen_heap(), self.threads)
+    }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}, heap {}", self.program(), self.heap_mib)?;
+        if let Some(multiple) = self.heap_multiple {
+            write!(out, " ({multiple} x Parallel's minimum)")?;
+        }
+        write!(out, ", GC threads {}", self.threads)?;
+        out.write_str(if self.huge_pages { ", huge pages" } else { "" })
+    }
+}
+
 /// A run's place in the comparison, as indices from 0.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Slot {
     pub round: usize,
     pub case: usize,
@@ -98,30 +154,35 @@ impl Results {
     /// Fails, naming the difference, unless runs made as `wanted` says can be pooled with these.
     pub fn ensure_same_experiment(&self, wanted: &Self) -> Result<()> {
         let differ = |describe: fn(&Case) -> String| {
-            let list =
-                |results: &Self| Vec::from_iter(results.cases.iter().map(describe)).join(", ");
+            let list = |results: &Self| {
+                let groups = results.cases_by(describe);
+                Vec::from_iter(
+                    groups
+                        .iter()
+                        .map(|cases| describe(&results.cases[cases[0]])),
+                )
+                .join(", ")
+            };
             (list(self), list(wanted))
         };
         let collectors = |results: &Self| collector::labels(&results.collectors).join(", ");
         let jdk =
             |results: &Self| format!("{}, build {}", results.jdk.release(), results.jdk.build);
+        let flags = |results: &Self| format!("{:?}", results.jdk.flags);
+        let count = |results: &Self| results.cases.len().to_string();
         for (what, (saved, wanted)) in [
             ("collectors", (collectors(self), collectors(wanted))),
+            ("workloads", differ(Case::program)),
             (
-                "workloads",
-                differ(|case| format!("{} ({})", case.workload, case.size.name())),
+                "workload sources and arguments",
+                differ(|case| case.content.clone()),
             ),
-            ("workload sources", differ(|case| case.content.clone())),
-            (
-                "heaps",
-                differ(|case| match case.heap_multiple {
-                    Some(multiple) => format!("{multiple}x"),
-                    None => case.heap_mib.to_string(),
-                }),
-            ),
+            ("heaps", differ(Case::chosen_heap)),
             ("GC threads", differ(|case| case.threads.to_string())),
             ("huge pages", differ(|case| case.huge_pages.to_string())),
             ("JDK", (jdk(self), jdk(wanted))),
+            ("JVM flags", (flags(self), flags(wanted))),
+            ("count of cases", (count(self), count(wanted))),
         ] {
             if saved != wanted {
                 bail!("its {what}: {saved}; now: {wanted}");
@@ -144,6 +205,18 @@ impl Results {
             .count();
         ensure!(failed == 0, "{failed} of {} runs failed", self.runs.len());
         Ok(())
+    }
+
+    /// The indices of the cases, in groups that agree on `key`, in the order of their first cases.
+    pub fn cases_by<K: PartialEq>(&self, key: impl Fn(&Case) -> K) -> Vec<Vec<usize>> {
+        let mut groups: Vec<(K, Vec<usize>)> = Vec::new();
+        for (index, key) in self.cases.iter().map(key).enumerate() {
+            match groups.iter_mut().find(|group| group.0 == key) {
+                Some(group) => group.1.push(index),
+                None => groups.push((key, vec![index])),
+            }
+        }
+        groups.into_iter().map(|group| group.1).collect()
     }
 
     pub fn runs_of(&self, case: usize, collector: usize) -> impl Iterator<Item = &Run> {
@@ -169,33 +242,39 @@ impl Results {
                 collector: (round + case + turn) % count,
             })
         };
+        // One pass over the runs, since a sweep has thousands and this is asked after each.
+        let made: HashSet<Slot> = self.runs.iter().map(|run| run.slot).collect();
+        let unfinished = self.runs.iter().filter(|run| !run.execution.finished());
+        let given_up: HashSet<_> = unfinished
+            .map(|run| (run.slot.case, run.slot.collector))
+            .collect();
         (0..self.repetitions)
             .flat_map(move |round| (0..self.cases.len()).flat_map(move |case| turns(round, case)))
-            .filter(|slot| {
-                self.runs_of(slot.case, slot.collector)
-                    .all(|run| run.slot != *slot && run.execution.harness.is_some())
+            .filter(move |slot| {
+                !made.contains(slot) && !given_up.contains(&(slot.case, slot.collector))
             })
     }
 
-    /// Adds a run, and marks as wrong the runs of its case whose checksum is not the accepted one:
-    /// the commonest under HotSpot's collectors, or else of all, or else the earliest.
+    /// Adds a run, and marks as wrong the runs of its workload, in any heap, whose checksum is not the
+    /// accepted one: the commonest under HotSpot's collectors, or else of all, or else the earliest.
     pub fn record(&mut self, run: Run) {
-        let case = run.slot.case;
+        let workload = &self.cases[run.slot.case].workload;
+        let is_alike = |run: &Run| self.cases[run.slot.case].workload == *workload;
         self.runs.push(run);
-        let of_case = || self.runs.iter().filter(|run| run.slot.case == case);
+        let alike = || self.runs.iter().filter(|run| is_alike(run));
         let support = |checksum: &&str| {
-            let agreeing = of_case().filter(|run| run.execution.checksum() == Some(checksum));
+            let agreeing = alike().filter(|run| run.execution.checksum() == Some(checksum));
             let hotspot = agreeing
                 .clone()
                 .filter(|run| !self.collectors[run.slot.collector].is_mmtk());
             (hotspot.count(), agreeing.count())
         };
-        let accepted = of_case()
+        let accepted = alike()
             .rev()
             .filter_map(|run| run.execution.checksum())
             .max_by_key(support)
             .map(String::from);
-        for run in self.runs.iter_mut().filter(|run| run.slot.case == case) {
+        for run in self.runs.iter_mut().filter(|run| is_alike(run)) {
             if let Some(checksum) = run.execution.checksum() {
                 let agrees = accepted.as_deref() == Some(checksum);
                 run.execution.outcome = if agrees {

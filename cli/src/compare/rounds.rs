@@ -6,16 +6,15 @@ use anyhow::Result;
 
 use super::collector;
 use super::execution::{Execution, Outcome, OUTPUT_LOG};
-use super::jvm::Terms;
+use super::program::Program;
 use super::results::{Results, Run};
 use super::statistics::geometric_mean;
 use super::store::Store;
-use super::workload::Program;
 
 /// `programs` holds the program of each case.
 pub fn run(
     results: &mut Results,
-    programs: &[Program],
+    programs: &[&Program],
     store: &Store,
     timeout: Duration,
 ) -> Result<()> {
@@ -25,30 +24,28 @@ pub fn run(
         let Some(slot) = results.pending().next() else {
             return Ok(());
         };
-        let case = &results.cases[slot.case];
+        let (case, program) = (&results.cases[slot.case], programs[slot.case]);
+        let is_sweep = results.cases_by(|case| case.workload.clone()).len() < results.cases.len();
+        let terms = is_sweep.then(|| format!(" ({})", case.chosen_terms()));
         let done = results.runs.len();
         let total = done + results.pending().count();
         let left = time_left(results)
             .map(|left| format!(", about {} left", humantime::format_duration(left)));
         eprintln!(
-            "[{}/{total}] {} under {}{}",
+            "[{}/{total}] {}{} under {}{}",
             done + 1,
             case.workload,
+            terms.unwrap_or_default(),
             labels[slot.collector],
             left.unwrap_or_default()
         );
 
-        let terms = Terms {
-            heap: case.heap_mib,
-            threads: case.threads,
-            huge_pages: case.huge_pages,
-        };
         let launch = results
             .jdk
-            .launch(&results.collectors[slot.collector], terms);
-        let name = format!("{:04}-{}", done + 1, case.workload);
+            .launch(&results.collectors[slot.collector], case.terms());
+        let name = format!("{:04}-{}", done + 1, program.file_name());
         let (folder, relative) = store.run_folder(&name);
-        let execution = Execution::run(launch, &programs[slot.case].arguments, &folder, timeout)?;
+        let execution = Execution::run(launch, program, &folder, timeout)?;
         if execution.outcome != Outcome::Ok {
             eprintln!(
                 "  {}; see {}",
@@ -68,10 +65,7 @@ pub fn run(
 /// Expects each pending run to be like the finished ones of its case, or else of any.
 fn time_left(results: &Results) -> Option<Duration> {
     let typical = |case: Option<usize>| {
-        let runs = results
-            .runs
-            .iter()
-            .filter(|run| run.execution.harness.is_some());
+        let runs = results.runs.iter().filter(|run| run.execution.finished());
         let runs = runs.filter(|run| case.is_none_or(|case| case == run.slot.case));
         geometric_mean(&Vec::from_iter(runs.map(|run| run.execution.usage.wall_ms)))
     };

@@ -1,29 +1,40 @@
-//! Ratios with confidence intervals, and percentiles.
+//! Means with confidence intervals, and percentiles.
+
+use std::fmt;
 
 use distrs::StudentsT;
+use serde::Serialize;
 
-#[derive(Debug)]
-pub struct Ratio {
-    pub estimate: f64,
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Estimate {
+    pub mean: f64,
     /// The 95% confidence interval, which takes at least two samples.
     pub interval: Option<(f64, f64)>,
 }
 
-impl Ratio {
-    /// The geometric mean of independent ratios, with Student's t interval on their logarithms.
-    pub fn of(ratios: &[f64]) -> Option<Self> {
-        let estimate = geometric_mean(ratios)?;
-        let count = ratios.len() as f64;
-        let interval = (ratios.len() > 1).then(|| {
-            let squares: f64 = ratios
+impl Estimate {
+    /// The geometric mean of independent samples, with Student's t interval on their logarithms.
+    pub fn of(samples: &[f64]) -> Option<Self> {
+        let mean = geometric_mean(samples)?;
+        let count = samples.len() as f64;
+        let interval = (samples.len() > 1).then(|| {
+            let squares: f64 = samples
                 .iter()
-                .map(|ratio| (ratio / estimate).ln().powi(2))
+                .map(|sample| (sample / mean).ln().powi(2))
                 .sum();
             let standard_error = (squares / (count - 1.0) / count).sqrt();
             let factor = (StudentsT::ppf(0.975, count - 1.0) * standard_error).exp();
-            (estimate / factor, estimate * factor)
+            (mean / factor, mean * factor)
         });
-        Some(Self { estimate, interval })
+        Some(Self { mean, interval })
+    }
+}
+
+impl fmt::Display for Estimate {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{:.2}", self.mean)?;
+        self.interval
+            .map_or(Ok(()), |(low, high)| write!(out, " [{low:.2}, {high:.2}]"))
     }
 }
 
@@ -31,6 +42,12 @@ impl Ratio {
 pub fn geometric_mean(values: &[f64]) -> Option<f64> {
     let mean = values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64;
     mean.is_finite().then(|| mean.exp())
+}
+
+/// `None` unless there are values and none is missing.
+pub fn arithmetic_mean(values: impl Iterator<Item = Option<f64>>) -> Option<f64> {
+    let values: Vec<f64> = values.collect::<Option<_>>()?;
+    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
 }
 
 /// The nearest-rank percentile of values in ascending order.
@@ -57,12 +74,9 @@ mod tests {
             let ratios: Vec<f64> = (1..=count).map(|log| f64::from(log).exp()).collect();
             let mean = f64::from(count + 1) / 2.0;
             let margin = t * (f64::from(count + 1) / 12.0).sqrt();
-            let ratio = Ratio::of(&ratios).unwrap();
+            let ratio = Estimate::of(&ratios).unwrap();
             let (low, high) = ratio.interval.unwrap();
-            assert!(
-                (ratio.estimate.ln() - mean).abs() < 1e-9,
-                "{count}: {ratio:?}"
-            );
+            assert!((ratio.mean.ln() - mean).abs() < 1e-9, "{count}: {ratio:?}");
             assert!(
                 (low.ln() - (mean - margin)).abs() < 1e-3,
                 "{count}: {ratio:?}"
@@ -76,13 +90,13 @@ mod tests {
 
     #[test]
     fn one_sample_has_no_interval() {
-        assert_eq!(Ratio::of(&[2.0]).unwrap().interval, None);
+        assert_eq!(Estimate::of(&[2.0]).unwrap().interval, None);
     }
 
     #[test]
     fn ratios_to_or_of_zero_have_no_mean() {
         for ratios in [&[][..], &[1.0, 0.0], &[1.0, f64::INFINITY], &[f64::NAN]] {
-            assert!(Ratio::of(ratios).is_none(), "{ratios:?}");
+            assert!(Estimate::of(ratios).is_none(), "{ratios:?}");
         }
     }
 

@@ -1,4 +1,4 @@
-//! What `compare` and `minheap` share: a machine, a JDK and the workloads to run on them.
+//! What `compare` and `minheap` share: a machine, and a JDK to run on it.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -6,10 +6,10 @@ use std::time::Duration;
 use anyhow::{ensure, Context, Result};
 
 use super::collector::Collector;
+use super::fairness;
 use super::heap::Mebibytes;
 use super::jvm::{Jdk, Terms};
 use super::machine::Machine;
-use super::workload::{Program, Size, Workload, WORKLOADS};
 
 /// Enough for every workload to run at its normal speed.
 pub const ROOMY_HEAP: Mebibytes = Mebibytes(1024);
@@ -17,19 +17,12 @@ pub const ROOMY_HEAP: Mebibytes = Mebibytes(1024);
 #[derive(clap::Args)]
 #[group(id = "testbed")]
 pub struct Args {
-    /// Workloads to run [default: all]
-    #[arg(long, value_delimiter = ',', num_args = 1.., value_parser = Workload::named)]
-    #[arg(value_name = "LIST")]
-    workloads: Vec<&'static Workload>,
-    /// Size of the workloads: small or large
-    #[arg(long, value_parser = Size::parse, default_value = "large")]
-    size: Size,
-    /// GC threads of every collector [default: one for each CPU]
-    #[arg(long, value_parser = parse_count, value_name = "N")]
-    pub threads: Option<usize>,
     /// The JDK to run [default: the one that `numagc jdk` builds]
     #[arg(long, value_name = "PATH")]
     java_home: Option<PathBuf>,
+    /// JVM flags for every collector, as in "-XX:-TieredCompilation -Xss2m"
+    #[arg(long, allow_hyphen_values = true, value_name = "FLAGS")]
+    jvm_flags: Vec<String>,
     /// Time limit of one run, such as 90s or 5m
     #[arg(long, value_parser = parse_timeout, default_value = "5m", value_name = "TIME")]
     timeout: Duration,
@@ -43,11 +36,22 @@ pub struct Testbed {
 }
 
 impl Testbed {
-    pub fn open(args: &Args) -> Result<Self> {
+    pub fn open(args: &Args, threads: Option<usize>) -> Result<Self> {
+        let mut flags = Vec::new();
+        for text in &args.jvm_flags {
+            flags.extend(shlex::split(text).context("--jvm-flags has an unclosed quote")?);
+        }
+        for flag in &flags {
+            ensure!(
+                flag.starts_with('-'),
+                "`{flag}` in --jvm-flags is not a flag; join a flag to its value with `=`"
+            );
+            fairness::ensure_ours_to_set(flag)?;
+        }
         let machine = Machine::this()?;
-        let jdk = Jdk::open(args.java_home.as_deref())?;
+        let jdk = Jdk::open(args.java_home.as_deref(), flags)?;
         Ok(Self {
-            threads: args.threads.unwrap_or(machine.cpus),
+            threads: threads.unwrap_or(machine.cpus),
             timeout: args.timeout,
             machine,
             jdk,
@@ -70,18 +74,6 @@ impl Testbed {
             .iter()
             .map(|collector| self.jdk.probe(collector, terms))
             .collect()
-    }
-
-    /// Builds each of the chosen workloads once, however often it is named.
-    pub fn build(&self, args: &Args) -> Result<Vec<Program>> {
-        let mut programs: Vec<Program> = Vec::new();
-        let all = WORKLOADS.iter().filter(|_| args.workloads.is_empty());
-        for workload in args.workloads.iter().copied().chain(all) {
-            if programs.iter().all(|program| program.name != workload.name) {
-                programs.push(workload.build(&self.jdk, args.size)?);
-            }
-        }
-        Ok(programs)
     }
 }
 

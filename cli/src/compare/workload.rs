@@ -2,12 +2,15 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{ensure, Context, Result};
-use serde::{Deserialize, Serialize};
+use anyhow::{Context, Result};
 
+use super::checksum;
 use super::jvm::{self, Jdk};
+use super::program::{Kind, Program};
+use super::shelf::{cached, succeed};
+
+pub const SIZES: [&str; 2] = ["small", "large"];
 
 const COPY_DEPENDENCIES: &str =
     "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies";
@@ -69,39 +72,6 @@ pub struct Workload {
     pom: Option<&'static str>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Size {
-    Small,
-    Large,
-}
-
-impl Size {
-    pub fn parse(text: &str) -> Result<Self> {
-        [Self::Small, Self::Large]
-            .into_iter()
-            .find(|size| size.name().eq_ignore_ascii_case(text.trim()))
-            .context("the sizes are small and large")
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Small => "small",
-            Self::Large => "large",
-        }
-    }
-}
-
-/// A workload that is built and ready to run at one size.
-pub struct Program {
-    pub name: &'static str,
-    pub size: Size,
-    /// A checksum of the sources and the list of libraries.
-    pub content: String,
-    /// What follows the JVM's flags on the command line.
-    pub arguments: Vec<String>,
-}
-
 impl Workload {
     pub fn named(name: &str) -> Result<&'static Self> {
         WORKLOADS
@@ -109,7 +79,7 @@ impl Workload {
             .find(|workload| workload.name.eq_ignore_ascii_case(name.trim()))
             .with_context(|| {
                 format!(
-                    "the workloads are {}",
+                    "there is no workload `{name}`; the workloads are {}",
                     WORKLOADS
                         .each_ref()
                         .map(|workload| workload.name)
@@ -118,19 +88,19 @@ impl Workload {
             })
     }
 
-    pub fn build(&self, jdk: &Jdk, size: Size) -> Result<Program> {
+    pub fn build(&self, jdk: &Jdk, size: &str) -> Result<Program> {
         let sources = [HARNESS[0], HARNESS[1], (self.class, self.source)];
-        let content = checksum(sources.iter().map(|source| source.1).chain(self.pom));
+        let content = checksum::of_texts(sources.iter().map(|source| source.1).chain(self.pom));
 
         let mut class_path = Vec::new();
         if let Some(pom) = self.pom {
-            let name = format!("{}-libraries-{}", self.name, checksum([pom]));
+            let name = format!("{}-libraries-{}", self.name, checksum::of_texts([pom]));
             class_path.push(cached(&name, |folder| self.fetch(pom, folder))?.join("*"));
         }
         let name = format!(
             "{}-classes-{}",
             self.name,
-            checksum([content.as_str(), jdk.release()])
+            checksum::of_texts([content.as_str(), jdk.release()])
         );
         let classes = cached(&name, |folder| {
             eprintln!("Compiling {}", self.name);
@@ -154,12 +124,13 @@ impl Workload {
             .to_string_lossy()
             .into_owned();
         let class = format!("numagc.bench.{}", self.class);
-        let arguments = vec!["-cp".into(), class_path, class, size.name().into()];
+        let arguments = vec!["-cp".into(), class_path, class, size.into()];
         Ok(Program {
-            name: self.name,
-            size,
+            name: self.name.into(),
+            size: size.into(),
             content,
             arguments,
+            kind: Kind::Workload,
         })
     }
 
@@ -177,43 +148,4 @@ impl Workload {
         succeed(maven.current_dir(folder))
             .with_context(|| format!("cannot fetch the libraries of {}", self.name))
     }
-}
-
-/// The cache's folder of that name. If it is missing, `fill` makes it, and it appears only whole.
-fn cached(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-    let shelf = numagc::cache::root()?.join("workloads");
-    let folder = shelf.join(name);
-    if !folder.exists() {
-        fs::create_dir_all(&shelf).with_context(|| format!("cannot create {}", shelf.display()))?;
-        let partial = tempfile::tempdir_in(&shelf)?;
-        fill(partial.path())?;
-        // Another process may have made the same folder meanwhile.
-        if let Err(error) = fs::rename(partial.path(), &folder) {
-            ensure!(
-                folder.exists(),
-                "cannot create {}: {error}",
-                folder.display()
-            );
-        }
-    }
-    Ok(folder)
-}
-
-fn succeed(command: &mut Command) -> Result<()> {
-    let program = command.get_program().display().to_string();
-    let output = command
-        .output()
-        .with_context(|| format!("cannot run {program}"))?;
-    let messages = [output.stdout, output.stderr].concat();
-    ensure!(
-        output.status.success(),
-        "{program} failed:\n{}",
-        String::from_utf8_lossy(&messages).trim_end()
-    );
-    Ok(())
-}
-
-pub fn checksum<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
-    let digest = sha1_smol::Sha1::from(Vec::from_iter(texts).join("\0")).digest();
-    digest.to_string()[..12].into()
 }

@@ -1,13 +1,15 @@
 #!/bin/sh
 # Stands in for a JDK's java. It notes each run in JAVA_HOME/calls, and then reads JAVA_HOME/behaviour,
-# a script that sees $collector, $heap and $call, and may exit or set $checksum and $pause.
-# shellcheck disable=SC2034 # The behaviour reads $heap.
+# a script that sees $collector, $heap, $threads and $call, and may exit or set $checksum and $pause.
+# shellcheck disable=SC2034 # The behaviour reads $heap and $threads.
 home=${0%/bin/java}
 for argument; do
     case $argument in
     -XX:+UseThirdPartyHeap) collector=$MMTK_PLAN ;;
     -XX:+Use*GC) collector=${argument#-XX:+Use} collector=${collector%GC} ;;
     -Xmx*) heap=${argument#-Xmx} heap=${heap%m} ;;
+    -XX:ParallelGCThreads=*) threads=${argument#*=} ;;
+    -Xlog:gc:file=*) log=${argument#*=} log=${log%::*} log=${log#\"} log=${log%\"} ;;
     esac
 done
 
@@ -27,5 +29,5 @@ checksum=abc
 pause=2
 # shellcheck source=/dev/null
 . "$home/behaviour"
-echo "[0.1s][info][gc] GC(0) Pause Young (Allocation Failure) 9M->1M(64M) $pause.000ms" >gc.log
+echo "[0.1s][info][gc] GC(0) Pause Young (Allocation Failure) 9M->1M(64M) $pause.000ms" >"$log"
 echo "numagc-result {\"time_ms\":1.0,\"gc_ms\":$pause,\"gc_count\":1,\"checksum\":\"$checksum\"}"

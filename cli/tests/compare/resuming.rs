@@ -49,6 +49,11 @@ fn a_different_comparison_leaves_the_file_alone() {
         ("--collectors NAPS,G1", "its heaps: 64 MiB; now: 3x"),
         (&format!("{WORDS} --size small"), "now: tree (small)"),
         (&format!("{WORDS} --threads 999"), "its GC threads"),
+        (
+            &format!("{WORDS} --heap 1g"),
+            "its heaps: 64 MiB; now: 64 MiB, 1024 MiB",
+        ),
+        (&format!("{WORDS} --jvm-flags -Xint"), "its JVM flags"),
         (&format!("{WORDS} --huge-pages"), "its huge pages"),
     ] {
         Reply::failure(jdk.compare(words), difference);

@@ -8,6 +8,10 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// A behaviour: NAPS counts locality on two virtual nodes.
+pub const COUNTING: &str = r#"[ $collector = NAPS ] && echo '{"plan": "NAPS", "nodes": 2, "virtual": true,
+    "locality": {"gc_access": 0.75, "spatial": null}, "messages": {"matrix": [[0, 70], [9, 0]]}}' >"$MMTK_STATS_FILE""#;
+
 pub struct StandIn(TempDir);
 
 pub struct Reply {
@@ -49,6 +53,13 @@ impl StandIn {
         ))
     }
 
+    /// Into `out.json`, for a command that the caller adds.
+    pub fn own(&self, words: &str) -> Command {
+        self.numagc(&format!(
+            "compare --java-home jdk --output out.json {words}"
+        ))
+    }
+
     pub fn calls(&self) -> Vec<String> {
         fs::read_to_string(self.path("jdk/calls"))
             .unwrap_or_default()
@@ -68,7 +79,11 @@ impl StandIn {
     }
 
     pub fn saved(&self) -> Value {
-        serde_json::from_slice(&fs::read(self.path("out.json")).unwrap()).unwrap()
+        self.json("out.json")
+    }
+
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_slice(&fs::read(self.path(name)).unwrap()).unwrap()
     }
 }
 

@@ -1,0 +1,155 @@
+//! What is read from each run, and how the rounds are averaged.
+
+use std::collections::BTreeMap;
+
+use crate::compare::execution::Execution;
+use crate::compare::results::Results;
+use crate::compare::statistics::{geometric_mean, Estimate};
+
+#[derive(Clone, Copy)]
+pub struct Metric {
+    /// Its name in JSON and CSV.
+    pub key: &'static str,
+    pub title: &'static str,
+    pub unit: &'static str,
+    read: fn(&Execution) -> Option<f64>,
+}
+
+pub const HEADLINE: [Metric; 5] = [TIME, GC_TIME, P99_PAUSE, CPU_TIME, MEMORY];
+pub const PAUSES: [Metric; 4] = [P50_PAUSE, P90_PAUSE, P99_PAUSE, MAX_PAUSE];
+pub const LATENCIES: [Metric; 4] = [P50_LATENCY, P99_LATENCY, P999_LATENCY, METERED_LATENCY];
+
+pub fn all() -> impl Iterator<Item = Metric> {
+    [[TIME, GC_TIME, CPU_TIME, MEMORY], PAUSES, LATENCIES]
+        .into_iter()
+        .flatten()
+}
+
+pub const TIME: Metric = Metric {
+    key: "total_time",
+    title: "total time",
+    unit: "s",
+    read: |run| Some(run.time_ms() / 1e3),
+};
+pub const GC_TIME: Metric = Metric {
+    key: "gc_time",
+    title: "GC time",
+    unit: "ms",
+    read: Execution::gc_ms,
+};
+pub const CPU_TIME: Metric = Metric {
+    key: "cpu_time",
+    title: "CPU time",
+    unit: "s",
+    read: |run| Some(run.cpu_ms()? / 1e3),
+};
+const MEMORY: Metric = Metric {
+    key: "resident_memory",
+    title: "resident memory",
+    unit: "MiB",
+    read: |run| Some(run.usage.max_resident_kib as f64 / 1024.0),
+};
+const P50_PAUSE: Metric = Metric {
+    key: "p50_pause",
+    title: "p50 pause",
+    unit: "ms",
+    read: |run| Some(run.pauses.as_ref()?.p50_ms),
+};
+const P90_PAUSE: Metric = Metric {
+    key: "p90_pause",
+    title: "p90 pause",
+    unit: "ms",
+    read: |run| run.pauses.as_ref()?.p90_ms,
+};
+const P99_PAUSE: Metric = Metric {
+    key: "p99_pause",
+    title: "p99 pause",
+    unit: "ms",
+    read: |run| Some(run.pauses.as_ref()?.p99_ms),
+};
+const MAX_PAUSE: Metric = Metric {
+    key: "max_pause",
+    title: "max pause",
+    unit: "ms",
+    read: |run| Some(run.pauses.as_ref()?.max_ms),
+};
+const P50_LATENCY: Metric = Metric {
+    key: "p50_latency",
+    title: "p50 latency",
+    unit: "ms",
+    read: |run| latency(run, "simple", "50"),
+};
+pub const P99_LATENCY: Metric = Metric {
+    key: "p99_latency",
+    title: "p99 latency",
+    unit: "ms",
+    read: |run| latency(run, "simple", "99"),
+};
+const P999_LATENCY: Metric = Metric {
+    key: "p99.9_latency",
+    title: "p99.9 latency",
+    unit: "ms",
+    read: |run| latency(run, "simple", "99.9"),
+};
+const METERED_LATENCY: Metric = Metric {
+    key: "p99_metered_latency",
+    title: "p99 metered",
+    unit: "ms",
+    read: |run| latency(run, "metered", "99").or(latency(run, "metered full smoothing", "99")),
+};
+
+fn latency(run: &Execution, kind: &str, percentile: &str) -> Option<f64> {
+    Some(run.latencies()?.get(kind)?.get(percentile)? / 1e3)
+}
+
+impl Metric {
+    /// The geometric mean over the rounds.
+    pub fn value(&self, results: &Results, case: usize, collector: usize) -> Option<Estimate> {
+        Estimate::of(&Vec::from_iter(
+            self.by_round(results, case, collector)?.into_values(),
+        ))
+    }
+
+    /// Each round that both collectors have run in full is one sample: the geometric mean, over
+    /// the cases, of the collector's figure divided by the baseline's.
+    pub fn ratio(
+        &self,
+        results: &Results,
+        cases: &[usize],
+        collector: usize,
+        baseline: usize,
+    ) -> Option<Estimate> {
+        let mut rounds: BTreeMap<usize, Vec<f64>> = BTreeMap::new();
+        for &case in cases {
+            let divisors = self.by_round(results, case, baseline)?;
+            for (round, value) in self.by_round(results, case, collector)? {
+                rounds
+                    .entry(round)
+                    .or_default()
+                    .extend(divisors.get(&round).map(|divisor| value / divisor));
+            }
+        }
+        let whole = rounds.values().filter(|ratios| ratios.len() == cases.len());
+        Estimate::of(
+            &whole
+                .map(|ratios| geometric_mean(ratios))
+                .collect::<Option<Vec<_>>>()?,
+        )
+    }
+
+    /// `None` if any run failed or lacks the figure: a mean of the rest would flatter the collector.
+    fn by_round(
+        &self,
+        results: &Results,
+        case: usize,
+        collector: usize,
+    ) -> Option<BTreeMap<usize, f64>> {
+        if results.failure_of(case, collector).is_some() {
+            return None;
+        }
+        results
+            .runs_of(case, collector)
+            .map(|run| Some((run.slot.round, (self.read)(&run.execution)?)))
+            .collect()
+    }
+}
