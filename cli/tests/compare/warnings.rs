@@ -12,7 +12,7 @@ fn unequal_settings_are_named_before_the_runs_and_under_the_table() {
     );
     let warning = "warning: Unequal heap sizes: NAPS has the default, and G1:-Xmx1g has -Xmx1g.\n";
     assert!(reply.stderr.starts_with(warning), "{}", reply.stderr);
-    assert!(reply.stdout.contains(warning) && reply.stdout.contains("Under 3 rounds"));
+    assert!(reply.stdout.contains(warning) && reply.stdout.contains("Fewer than 3 rounds"));
     assert_eq!(reply.stdout.matches("Unequal").count(), 1);
     assert!(jdk.calls().iter().all(|call| call.contains("-Xss2m")));
 }

@@ -33,7 +33,7 @@ fn passed(results: &Results) -> impl Iterator<Item = &Run> {
 fn few_rounds(results: &Results) -> Option<String> {
     (results.repetitions < ENOUGH_ROUNDS).then(|| {
         format!(
-            "Under {ENOUGH_ROUNDS} rounds cannot tell a difference from noise; add --repetitions."
+            "Fewer than {ENOUGH_ROUNDS} rounds cannot tell a difference from noise; add --repetitions."
         )
     })
 }
