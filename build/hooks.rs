@@ -34,7 +34,8 @@ pub const HOOKS: &[Hook] = &[
         anchor: "    match plan {",
         edit: After(
             "PlanSelector::NAPS => crate::plans::naps::create(args),
-            PlanSelector::NumaGiC => crate::plans::numagic::create(args),",
+            PlanSelector::NumaGiC => crate::plans::numagic::create(args),
+            PlanSelector::BIBOP => crate::plans::bibop::create(args),",
         ),
     },
     Hook {
@@ -42,7 +43,8 @@ pub const HOOKS: &[Hook] = &[
         file: "plan/global.rs",
         anchor: "Box::new(match *mmtk.options.plan {",
         edit: After(
-            "PlanSelector::NAPS | PlanSelector::NumaGiC => crate::collector::create_mutator(tls, mmtk),",
+            "PlanSelector::NAPS | PlanSelector::NumaGiC => crate::collector::Collector::create_mutator(tls, mmtk),
+            PlanSelector::BIBOP => crate::collector::PagedCollector::create_mutator(tls, mmtk),",
         ),
     },
     Hook {
@@ -51,7 +53,8 @@ pub const HOOKS: &[Hook] = &[
         anchor: "    ConcurrentImmix,\n",
         edit: After(
             "/** NUMA-aware parallel scavenge. */ NAPS,
-            /** Mostly distributed, by messages between nodes. */ NumaGiC,",
+            /** Mostly distributed, by messages between nodes. */ NumaGiC,
+            /** Mark-sweep over a big bag of pages. */ BIBOP,",
         ),
     },
     Hook {
@@ -83,17 +86,27 @@ pub const HOOKS: &[Hook] = &[
         file: "util/alloc/bumpallocator.rs",
         anchor: "let block_size = (size + BLOCK_MASK)",
         edit: Before(
-            "if let Some(space) = self.space.downcast_ref::<crate::collector::HeapSpace<VM>>() {
-                return space.refill(self, size, stress_test);
-            }",
+            "if let Some(start) = crate::collector::refill(self.space, self, size, stress_test) { return start; }",
         ),
+    },
+    Hook {
+        reason: "A mutator can have pumps, outside the structures that bindings mirror",
+        file: "util/alloc/allocator.rs",
+        anchor: "pub struct AllocatorContext<VM: VMBinding> {",
+        edit: After("pub(crate) pumps: crate::collector::Pumps,"),
+    },
+    Hook {
+        reason: "The pumps are made with the rest",
+        file: "util/alloc/allocator.rs",
+        anchor: "thrown_oom: AtomicBool::new(false),",
+        edit: After("pumps: Default::default(),"),
     },
     Hook {
         reason: "A plan can size its own heap, up to the maximum",
         file: "util/heap/gc_trigger.rs",
         anchor: "if *options.plan == crate::util::options::PlanSelector::NoGC {",
         edit: Before(
-            "if crate::plans::is_generational(*options.plan) {
+            "if options.plan_is_ours() {
                 break 'dynamic_heap_size Box::new(FixedHeapSizeTrigger { total_pages: max_pages });
             }",
         ),

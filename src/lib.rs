@@ -15,6 +15,7 @@ mod layout;
 mod object;
 mod options;
 mod packet;
+mod pages;
 #[path = "../plans/mod.rs"]
 mod plans;
 mod scheduling;

@@ -4,12 +4,16 @@ pub use crate::options::{
     BarrierChoice, BufferDepth, OldChoice, SchedulerChoice, Techniques, TopologyChoice,
     TraceChoice, YoungChoice,
 };
+pub use crate::pages::{
+    Cell, Kind, PagedHeap, Pump, SizeClasses, LARGEST_CELL_BYTES, LOG_PAGE_BYTES,
+    SMALLEST_CELL_BYTES,
+};
 pub use crate::spaces::geometry::address_space_for;
 pub use crate::spaces::{
     GenerationalHeap, HeapUsage, SpaceUsage, LARGE_OBJECT_BYTES, LOG_CARD_BYTES,
 };
 
-use crate::collector::Collector;
+use crate::collector::{Collector, PagedCollector};
 use crate::util::options::Options;
 use crate::vm::VMBinding;
 use crate::MMTK;
@@ -34,6 +38,13 @@ pub fn is_young_collection<VM: VMBinding>(mmtk: &MMTK<VM>) -> bool {
 /// The heap, if the plan is one of our generational ones.
 pub fn generational_heap<VM: VMBinding>(mmtk: &MMTK<VM>) -> Option<&GenerationalHeap> {
     mmtk.get_plan().downcast_ref().map(Collector::<VM>::heap)
+}
+
+/// The heap, if the plan is BIBOP.
+pub fn paged_heap<VM: VMBinding>(mmtk: &MMTK<VM>) -> Option<&PagedHeap> {
+    mmtk.get_plan()
+        .downcast_ref()
+        .map(PagedCollector::<VM>::heap)
 }
 
 /// For people to read: this machine's nodes, and where the workers would go under these options.

@@ -11,19 +11,6 @@ use crossbeam::utils::Backoff;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// What the binding's object model lacks, if anything.
-pub(crate) fn unmet_need<VM: VMBinding>() -> Option<&'static str> {
-    if !VM::VMObjectModel::UNIFIED_OBJECT_REFERENCE_ADDRESS {
-        Some("references that point at the start of objects (UNIFIED_OBJECT_REFERENCE_ADDRESS)")
-    } else if VM::MAX_ALIGNMENT > WORD_BYTES {
-        Some("objects aligned to at most 8 bytes (MAX_ALIGNMENT)")
-    } else if Header::<VM>::STATE_SHIFT.is_none() {
-        Some("the forwarding pointer at header bit 0, and the forwarding bits at bit 0 or 56 to 62")
-    } else {
-        None
-    }
-}
-
 /// The object at an address that the heap recorded as an object's start.
 #[inline(always)]
 pub(crate) fn object_at(start: Address) -> ObjectReference {
@@ -87,6 +74,7 @@ impl<VM: VMBinding> Header<VM> {
         }
         _ => None,
     };
+    pub const CAN_FORWARD: bool = Self::STATE_SHIFT.is_some();
     const FORWARDED: usize = match Self::STATE_SHIFT {
         Some(shift) => 0b11 << shift,
         None => 0,

@@ -1,4 +1,4 @@
-//! The real workloads under NAPS, on the JDK that `numagc jdk` builds.
+//! The real workloads under our plans, on the JDK that `numagc jdk` builds.
 
 use std::fs;
 use std::process::Command;
@@ -6,62 +6,96 @@ use std::process::Command;
 use serde_json::Value;
 
 /// Parallel gives the checksum that `javac` must match.
-const COLLECTORS: [&str; 5] = [
+const COLLECTORS: [&str; 9] = [
     "Parallel",
     "NAPS:numa_topology=system:verify=false",
     "NAPS:numa_topology=system:verify=true",
     "NAPS:numa_topology=virtual:4:verify=false:threads=4",
     "NAPS:numa_topology=virtual:4:verify=true:threads=4",
+    "NumaGiC:numa_topology=virtual:2:verify=true",
+    "NumaGiC:numa_topology=virtual:3:verify=true:threads=3:-XX:ActiveProcessorCount=3",
+    "NumaGiC:numa_topology=virtual:8:verify=true:threads=8:-XX:ActiveProcessorCount=8",
+    "BIBOP:numa_topology=virtual:2:verify=true",
 ];
 
-#[test]
-fn the_workloads_give_right_results_under_naps_with_and_without_verification() {
-    // Each heap is small enough to make its workloads collect. A failure keeps the logs.
+/// Runs a command, and returns its output and its result file. A failure keeps the logs.
+fn numagc(words: &str) -> (String, Value) {
     let mut folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     folder.disable_cleanup(true);
-    for (workloads, heap) in [("javac,h2,lucene", "32m"), ("tree", "80m")] {
-        let file = folder.path().join(format!("{heap}.json"));
-        let output = Command::new(env!("CARGO_BIN_EXE_numagc"))
-            .args([
-                "compare",
-                "--size=small",
-                "--repetitions=1",
-                "--threads=2",
-                "--heap",
-                heap,
-            ])
-            .args([
-                "--workloads",
-                workloads,
-                "--collectors",
-                &COLLECTORS.join(","),
-                "--output",
-            ])
-            .arg(&file)
-            .output()
-            .unwrap();
-        let printed = [output.stderr, output.stdout].concat();
-        assert!(
-            output.status.success(),
-            "{}",
-            String::from_utf8_lossy(&printed)
-        );
+    let file = folder.path().join("results.json");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_numagc"));
+    let output = command
+        .args(words.split(' '))
+        .arg("--output")
+        .arg(&file)
+        .output()
+        .unwrap();
+    let printed = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
+    assert!(output.status.success(), "{printed}");
+    let results = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
+    folder.close().unwrap();
+    (printed, results)
+}
 
-        let results: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
+#[test]
+fn the_workloads_give_right_results_with_and_without_verification() {
+    // Each heap is small enough to make its workloads collect.
+    for (workloads, heap) in [
+        ("javac,h2,lucene,shifting", "32m"),
+        ("tree,warehouse", "80m"),
+    ] {
+        let (_, results) = numagc(&format!(
+            "compare --size small --repetitions 1 --threads 2 --heap {heap} --workloads {workloads} --collectors {}",
+            COLLECTORS.join(",")
+        ));
         let runs = results["runs"].as_array().unwrap();
         assert_eq!(runs.len(), workloads.split(',').count() * COLLECTORS.len());
         for run in runs.iter().filter(|run| run["collector"] != 0) {
-            let (stats, pauses) = (&run["mmtk_stats"], &run["pauses"]);
-            assert_eq!(stats["plan"], "NAPS", "{run}");
-            let is_virtual = run["launch"]["environment"]["MMTK_NUMA_TOPOLOGY"] == "virtual:4";
-            assert_eq!(stats["virtual"], is_virtual, "{run}");
-            assert!(pauses["count"].as_u64() > Some(0), "{run}");
-            assert_eq!(pauses["count"], run["harness"]["gc_count"], "{run}");
-            assert!(
-                workloads != "tree" || pauses["full"].as_u64() > Some(0),
+            let (stats, pauses, variables) = (
+                &run["mmtk_stats"],
+                &run["pauses"],
+                &run["launch"]["environment"],
+            );
+            assert_eq!(stats["plan"], variables["MMTK_PLAN"], "{run}");
+            assert_eq!(
+                stats["virtual"],
+                variables["MMTK_NUMA_TOPOLOGY"] != "system",
                 "{run}"
             );
+            assert_eq!(
+                stats["messages"]["sent"], stats["messages"]["received"],
+                "{run}"
+            );
+            assert!(pauses["count"].as_u64() > Some(0), "{run}");
+            assert_eq!(pauses["count"], run["harness"]["gc_count"], "{run}");
         }
     }
-    folder.close().unwrap();
+}
+
+#[test]
+fn the_locality_table_says_what_it_counts_and_orders_the_variants_as_the_paper_does() {
+    let (printed, _) =
+        numagc("locality --topology virtual:4 --size small --heap 80m --workloads warehouse");
+    assert!(
+        printed.contains("Counts on a virtual topology of 4 nodes"),
+        "{printed}"
+    );
+    let (paper, ours) = printed.split_once("warehouse, heap 80 MiB").unwrap();
+    let gc_access = |table: &str, name: &str| -> f64 {
+        let row = table
+            .lines()
+            .find_map(|line| line.strip_prefix(&format!("  {name} ")));
+        row.unwrap()
+            .split_whitespace()
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap()
+    };
+    assert_eq!(gc_access(paper, "distributed"), 0.88);
+    assert!(
+        (0.2..0.3).contains(&gc_access(ours, "interleaved")),
+        "{printed}"
+    );
+    assert!(gc_access(ours, "distributed") > 0.9, "{printed}");
 }

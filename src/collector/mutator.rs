@@ -1,18 +1,18 @@
 //! A mutator: three bump allocators, of which only the first ever holds a buffer, and a barrier.
+//! Under BIBOP none does, and the three share a set of pumps.
 
-use super::barrier::CardMarker;
-use super::Collector;
-use crate::plan::barriers::{Barrier, ObjectBarrier};
+use super::space::{Backing, HeapSpace};
+use crate::plan::barriers::Barrier;
 use crate::plan::mutator_context::{MutatorBuilder, MutatorConfig};
 use crate::policy::space::Space;
-use crate::util::alloc::{AllocatorSelector, BumpAllocator};
+use crate::util::alloc::{Allocator, AllocatorSelector, BumpAllocator};
 use crate::util::{VMMutatorThread, VMWorkerThread};
 use crate::vm::VMBinding;
 use crate::{AllocationSemantics, Mutator, MMTK};
 use enum_map::{enum_map, EnumMap};
 use std::sync::LazyLock;
 
-/// Indices into `Collector::spaces`.
+/// Indices into a plan's spaces.
 pub(super) static ALLOCATORS: LazyLock<EnumMap<AllocationSemantics, AllocatorSelector>> =
     LazyLock::new(|| {
         enum_map! {
@@ -23,12 +23,13 @@ pub(super) static ALLOCATORS: LazyLock<EnumMap<AllocationSemantics, AllocatorSel
         }
     });
 
-pub(crate) fn create_mutator<VM: VMBinding>(
+pub(super) fn assemble<VM: VMBinding>(
     tls: VMMutatorThread,
     mmtk: &'static MMTK<VM>,
+    spaces: &'static [HeapSpace<VM, impl Backing<VM>>; 3],
+    barrier: Box<dyn Barrier<VM>>,
 ) -> Mutator<VM> {
-    let collector = Collector::of(mmtk);
-    let spaces = (0..).zip(&collector.spaces);
+    let spaces = (0..).zip(spaces);
     let config = MutatorConfig {
         allocator_mapping: &ALLOCATORS,
         space_mapping: Box::new(
@@ -39,20 +40,16 @@ pub(crate) fn create_mutator<VM: VMBinding>(
         prepare_func: &|_, _| {},
         release_func: &drop_buffer,
     };
-    let marker = CardMarker::new(collector.heap());
-    let barrier: Box<dyn Barrier<VM>> = match collector.heap().card_table_base() {
-        Some(_) => Box::new(marker),
-        None => Box::new(ObjectBarrier::new(marker)),
-    };
     MutatorBuilder::new(tls, mmtk, config)
         .barrier(barrier)
         .build()
 }
 
 fn drop_buffer<VM: VMBinding>(mutator: &mut Mutator<VM>, _: VMWorkerThread) {
-    // SAFETY: `create_mutator` initialised this allocator, as a bump allocator.
-    unsafe {
+    // SAFETY: `assemble` initialised this allocator, as a bump allocator.
+    let allocator = unsafe {
         mutator.allocator_impl_mut_for_semantic::<BumpAllocator<VM>>(AllocationSemantics::Default)
-    }
-    .reset();
+    };
+    allocator.reset();
+    allocator.get_context().pumps.reset();
 }

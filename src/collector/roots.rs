@@ -4,19 +4,58 @@
 //! to scan a stack twice.
 
 use super::weak::Phase;
-use super::Collector;
-
+use crate::object::object_at;
 use crate::scheduler::WorkBucketStage;
+use crate::spaces::large::LargeSpace;
 use crate::tracing::tracer::{Closure, Tracer};
 use crate::util::ObjectReference;
 use crate::vm::slot::Slot;
 use crate::vm::{RootsWorkFactory, VMBinding};
 use crate::MMTK;
-use std::collections::BTreeMap;
+use itertools::Itertools;
 use std::marker::PhantomData;
+use std::sync::Mutex;
 
 /// Root slots with their targets before the collection, which makes updating a slot twice harmless.
-pub(super) type RootBatch<VM> = Vec<(<VM as VMBinding>::VMSlot, ObjectReference)>;
+type Batch<VM> = Vec<(<VM as VMBinding>::VMSlot, ObjectReference)>;
+
+/// The root slots of the collection under way.
+#[derive(Default)]
+pub(super) struct Roots<VM: VMBinding>(pub Mutex<Vec<Batch<VM>>>);
+
+impl<VM: VMBinding> Roots<VM> {
+    /// What the slots refer to now, and the immortal objects.
+    pub fn targets(&self, large: &LargeSpace) -> impl Iterator<Item = ObjectReference> {
+        let batches = self.0.lock().unwrap();
+        let targets = batches.iter().flatten().filter_map(|(slot, _)| slot.load());
+        targets.chain(immortal(large)).collect_vec().into_iter()
+    }
+
+    pub fn clear(&self) {
+        self.0.lock().unwrap().clear();
+    }
+}
+
+pub(super) fn immortal(large: &LargeSpace) -> Vec<ObjectReference> {
+    large.immortal().into_iter().map(object_at).collect()
+}
+
+/// Adds a packet that traces from objects that do not move.
+pub(super) fn schedule_objects<VM: VMBinding, P: Phase<VM>>(
+    mmtk: &'static MMTK<VM>,
+    objects: Vec<ObjectReference>,
+) {
+    if !objects.is_empty() {
+        let start = |tracer: &mut Tracer<VM, P>| tracer.keep_all(objects);
+        Tracer::schedule(
+            P::of(mmtk),
+            &mmtk.scheduler,
+            WorkBucketStage::Closure,
+            None,
+            start,
+        );
+    }
+}
 
 pub(super) struct RootsFactory<VM: VMBinding, P>(pub &'static MMTK<VM>, pub PhantomData<P>);
 
@@ -28,47 +67,37 @@ impl<VM: VMBinding, P> Clone for RootsFactory<VM, P> {
 
 impl<VM: VMBinding, P: Phase<VM>> RootsWorkFactory<VM::VMSlot> for RootsFactory<VM, P> {
     fn create_process_roots_work(&mut self, slots: Vec<VM::VMSlot>) {
-        let collector = Collector::of(self.0);
-        if *self.0.options.verify || !collector.liveness.is_young_collection() {
+        if let Some(roots) = P::kept_roots(self.0) {
             let batch = slots
                 .iter()
                 .filter_map(|&slot| Some((slot, slot.load()?)))
                 .collect();
-            collector.roots.lock().unwrap().push(batch);
+            roots.0.lock().unwrap().push(batch);
         }
-        let (closure, scheduler) = (P::of(collector), &*self.0.scheduler);
+        let (closure, scheduler) = (P::of(self.0), &*self.0.scheduler);
         let schedule = |home, slots: Vec<VM::VMSlot>| {
-            Tracer::schedule(
-                closure,
-                scheduler,
-                WorkBucketStage::Closure,
-                home,
-                |tracer| {
-                    for slot in slots {
-                        <P as Closure<VM>>::visit(tracer, None, slot);
-                    }
-                },
-            )
+            let start = |tracer: &mut Tracer<VM, P>| {
+                for slot in slots {
+                    <P as Closure<VM>>::visit(tracer, None, slot);
+                }
+            };
+            Tracer::schedule(closure, scheduler, WorkBucketStage::Closure, home, start)
         };
         if !closure.workers().has_local_roots() {
             return schedule(None, slots);
         }
-        let home_of =
-            |slot: VM::VMSlot| collector.heap().regions.home(slot.load()?.to_raw_address());
-        let mut by_home: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for slot in slots {
-            by_home.entry(home_of(slot)).or_default().push(slot);
-        }
-        for (home, slots) in by_home {
+        let home_of = |slot: &VM::VMSlot| closure.workers().home_of(slot.load()?);
+        for (home, slots) in slots.into_iter().into_group_map_by(home_of) {
             schedule(home, slots);
         }
     }
 
     fn create_process_pinning_roots_work(&mut self, nodes: Vec<ObjectReference>) {
         assert!(
-            nodes.is_empty(),
+            !P::MOVES || nodes.is_empty(),
             "this plan moves every small object, so roots cannot pin"
         );
+        schedule_objects::<VM, P>(self.0, nodes);
     }
 
     fn create_process_tpinning_roots_work(&mut self, nodes: Vec<ObjectReference>) {

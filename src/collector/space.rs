@@ -1,68 +1,88 @@
 //! The heap as upstream sees it: one space for each kind of allocation, all over the one reservation.
 
-use super::liveness::Liveness;
 use crate::object::bytes_of;
+use crate::plan::global::CreateSpecificPlanArgs;
 use crate::plan::tracing::OptionObjectQueue;
 use crate::policy::sft::{GCWorkerMutRef, SFT};
 use crate::policy::sft_map::SFTMap;
-use crate::policy::space::{CommonSpace, PlanCreateSpaceArgs, Space};
-use crate::spaces::{GenerationalHeap, LARGE_OBJECT_BYTES};
+use crate::policy::space::{CommonSpace, Space};
+use crate::spaces::geometry::Span;
+use crate::spaces::large::LargeSpace;
 use crate::startup::refuse;
 use crate::util::alloc::{Allocator, BumpAllocator};
 use crate::util::conversions::bytes_to_pages_up;
-use crate::util::heap::PageResource;
+use crate::util::heap::{PageResource, VMRequest};
 use crate::util::object_enum::ObjectEnumerator;
 use crate::util::{Address, ObjectReference, VMMutatorThread};
 use crate::vm::{Collection, VMBinding};
 use std::sync::atomic::Ordering;
 use std::sync::Arc;
 
-/// A buffer is zeroed at once, so it should still be in the cache when it is used.
-const BUFFER_BYTES: usize = 32 << 10;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    /// In eden, if small enough. This space also answers for the whole heap.
+pub(super) enum Usage {
+    /// This space also answers for the whole heap.
     Ordinary,
     Unmoving,
     Immortal,
 }
 
-pub(crate) struct HeapSpace<VM: VMBinding> {
-    common: CommonSpace<VM>,
-    kind: Kind,
-    liveness: Arc<Liveness>,
+/// The heap behind the spaces.
+pub(super) trait Backing<VM: VMBinding>: Send + Sync + 'static {
+    const MOVES: bool;
+
+    fn span(&self) -> Span;
+    fn large(&self) -> &LargeSpace;
+    fn max_bytes(&self) -> usize;
+    fn used_bytes(&self) -> usize;
+    fn overhead_limit_exceeded(&self) -> bool;
+    /// Lets an allocation of `bytes` succeed without a collection.
+    fn overcommit(&self, bytes: usize);
+    /// Zeroed room for one object. Unless `exact`, it may leave the allocator a buffer too.
+    fn allocate(
+        &self,
+        allocator: &mut BumpAllocator<VM>,
+        usage: Usage,
+        bytes: usize,
+        exact: bool,
+    ) -> Option<Address>;
+    fn is_live(&self, object: ObjectReference) -> bool;
+    fn forwarded(&self, object: ObjectReference) -> Option<ObjectReference>;
 }
 
-impl<VM: VMBinding> HeapSpace<VM> {
-    /// `args` must request no address range: the heap has its own.
-    pub(super) fn new(args: PlanCreateSpaceArgs<VM>, kind: Kind, liveness: Arc<Liveness>) -> Self {
-        let mut common = CommonSpace::new(args.into_policy_args(true, false, Vec::new()));
-        let span = liveness.heap.span;
-        (common.contiguous, common.start, common.extent) = (true, span.start, span.bytes);
-        Self {
-            common,
-            kind,
-            liveness,
-        }
-    }
+pub(super) struct HeapSpace<VM: VMBinding, B> {
+    common: CommonSpace<VM>,
+    usage: Usage,
+    heap: Arc<B>,
+}
 
-    fn heap(&self) -> &GenerationalHeap {
-        &self.liveness.heap
+impl<VM: VMBinding, B: Backing<VM>> HeapSpace<VM, B> {
+    /// One for each usage. They request no address range: the heap has its own.
+    pub fn all(args: &mut CreateSpecificPlanArgs<VM>, heap: &Arc<B>) -> [Self; 3] {
+        let usages = [
+            ("heap", Usage::Ordinary),
+            ("unmoving", Usage::Unmoving),
+            ("immortal", Usage::Immortal),
+        ];
+        usages.map(|(name, usage)| {
+            let args = args.get_normal_space_args(name, true, false, VMRequest::Discontiguous);
+            let mut common = CommonSpace::new(args.into_policy_args(B::MOVES, false, Vec::new()));
+            let (span, heap) = (heap.span(), heap.clone());
+            (common.contiguous, common.start, common.extent) = (true, span.start, span.bytes);
+            Self {
+                common,
+                usage,
+                heap,
+            }
+        })
     }
 
     /// The slow path of a bump allocator. Returns zeroed memory, or null for upstream to retry.
     /// With `exact`, it leaves the allocator empty, so that a stress test sees every allocation.
-    pub(crate) fn refill(
-        &self,
-        allocator: &mut BumpAllocator<VM>,
-        bytes: usize,
-        exact: bool,
-    ) -> Address {
+    pub fn refill(&self, allocator: &mut BumpAllocator<VM>, bytes: usize, exact: bool) -> Address {
         let options = allocator.get_context().get_alloc_options();
         let trigger = &self.common.gc_trigger;
         // Upstream's own test for an impossible size rounds it down to whole pages.
-        let hopeless = || bytes > self.heap().max_bytes || self.heap().overhead_limit_exceeded();
+        let hopeless = || bytes > self.heap.max_bytes() || self.heap.overhead_limit_exceeded();
         if options.at_safepoint && options.allow_oom_call && hopeless() {
             allocator.out_of_memory(allocator.tls);
             return Address::ZERO;
@@ -73,13 +93,13 @@ impl<VM: VMBinding> HeapSpace<VM> {
                 .global_state
                 .allocation_bytes
                 .store(0, Ordering::Relaxed);
-        } else if let Some(object) = self.allocate(allocator, bytes, exact) {
+        } else if let Some(object) = self.heap.allocate(allocator, self.usage, bytes, exact) {
             return object;
         }
         let collecting = trigger.request();
         if options.allow_overcommit || !collecting {
-            self.heap().overcommit(bytes.max(BUFFER_BYTES));
-            if let Some(object) = self.allocate(allocator, bytes, exact) {
+            self.heap.overcommit(bytes);
+            if let Some(object) = self.heap.allocate(allocator, self.usage, bytes, exact) {
                 return object;
             }
         }
@@ -90,50 +110,28 @@ impl<VM: VMBinding> HeapSpace<VM> {
         }
         Address::ZERO
     }
-
-    fn allocate(
-        &self,
-        allocator: &mut BumpAllocator<VM>,
-        bytes: usize,
-        exact: bool,
-    ) -> Option<Address> {
-        let memory = if self.kind != Kind::Ordinary || bytes > LARGE_OBJECT_BYTES {
-            let start = self.heap().allocate_large(bytes)?;
-            start..start + bytes
-        } else if exact || bytes > BUFFER_BYTES / 4 {
-            self.heap().allocate_buffer(bytes, bytes)?
-        } else {
-            let buffer = self.heap().allocate_buffer(bytes, BUFFER_BYTES)?;
-            allocator
-                .bump_pointer
-                .reset(buffer.start + bytes, buffer.end);
-            buffer
-        };
-        crate::util::memory::zero(memory.start, memory.end - memory.start);
-        Some(memory.start)
-    }
 }
 
-impl<VM: VMBinding> SFT for HeapSpace<VM> {
+impl<VM: VMBinding, B: Backing<VM>> SFT for HeapSpace<VM, B> {
     fn name(&self) -> &'static str {
         self.common.name
     }
 
     fn is_live(&self, object: ObjectReference) -> bool {
-        self.liveness.is_live::<VM>(object)
+        self.heap.is_live(object)
     }
 
     fn get_forwarded_object(&self, object: ObjectReference) -> Option<ObjectReference> {
-        self.liveness.forwarded::<VM>(object)
+        self.heap.forwarded(object)
     }
 
     fn is_movable(&self) -> bool {
-        true
+        B::MOVES
     }
 
     fn initialize_object_metadata(&self, object: ObjectReference, _bytes: usize) {
-        if self.kind == Kind::Immortal {
-            self.heap().large.make_immortal(object.to_raw_address());
+        if self.usage == Usage::Immortal {
+            self.heap.large().make_immortal(object.to_raw_address());
         }
     }
 
@@ -147,8 +145,7 @@ impl<VM: VMBinding> SFT for HeapSpace<VM> {
     }
 
     fn debug_print_object_info(&self, object: ObjectReference) {
-        let young = self.heap().is_young(object.to_raw_address());
-        println!("young = {young}, bytes = {}", bytes_of::<VM>(object));
+        println!("bytes = {}", bytes_of::<VM>(object));
     }
 
     // Start-up refuses the features below, but upstream's own plans must still build with them.
@@ -184,7 +181,7 @@ impl<VM: VMBinding> SFT for HeapSpace<VM> {
     }
 }
 
-impl<VM: VMBinding> Space<VM> for HeapSpace<VM> {
+impl<VM: VMBinding, B: Backing<VM>> Space<VM> for HeapSpace<VM, B> {
     fn as_space(&self) -> &dyn Space<VM> {
         self
     }
@@ -217,16 +214,15 @@ impl<VM: VMBinding> Space<VM> for HeapSpace<VM> {
     }
 
     fn address_in_space(&self, address: Address) -> bool {
-        self.heap().span.contains(address)
+        self.heap.span().contains(address)
     }
 
     fn reserved_pages(&self) -> usize {
-        let usage = self.heap().usage();
-        bytes_to_pages_up(usage.eden.used + usage.survivor.used + usage.old.used)
+        bytes_to_pages_up(self.heap.used_bytes())
     }
 
     fn available_physical_pages(&self) -> usize {
-        bytes_to_pages_up(self.heap().max_bytes).saturating_sub(self.reserved_pages())
+        bytes_to_pages_up(self.heap.max_bytes()).saturating_sub(self.reserved_pages())
     }
 
     fn maybe_get_page_resource_mut(&mut self) -> Option<&mut dyn PageResource<VM>> {

@@ -67,7 +67,7 @@ pub(super) fn plan(compaction: &Compaction, mut sources: Vec<Source>, workers: u
 
     let mut staying = Vec::new();
     let mut by_node: BTreeMap<Option<NodeId>, Moving> = BTreeMap::new();
-    let by_nodes = compaction.node_local && heap.old.is_fragmented();
+    let by_nodes = compaction.node_local && heap.old.pool.is_fragmented();
     for source in sources {
         let filled = source.extent.end - source.extent.start;
         let dense = (filled - source.live) as f64 <= dead_share * source.live as f64;
@@ -76,7 +76,7 @@ pub(super) fn plan(compaction: &Compaction, mut sources: Vec<Source>, workers: u
         match (heap.old.span.contains(source.extent.start), source.live) {
             (false, 0) => {}
             (false, _) => young.push(source),
-            (true, 0) => heap.old.free(source.extent.start),
+            (true, 0) => heap.old.pool.free(source.extent.start),
             (true, _) if dense && filled >= region_bytes / 4 * 3 => {
                 heap.old.put_back(source.extent.end);
                 staying.push(source.extent);
@@ -89,6 +89,7 @@ pub(super) fn plan(compaction: &Compaction, mut sources: Vec<Source>, workers: u
     let young: usize = by_node.values().map(|moving| moving.young.len()).sum();
     let spare = heap
         .old
+        .pool
         .free_regions()
         .saturating_sub(young + young.div_ceil(5) + by_node.len());
     let moving_bytes: usize = by_node.values().map(Moving::live_bytes).sum();
@@ -155,7 +156,9 @@ fn pack(compaction: &Compaction, old: &[Source], young: &[Source], node: NodeId)
             room.start += live.live_before(cut);
             rest -= live.live_before(cut);
             close(&room);
-            let target = own.next().unwrap_or_else(|| heap.old.take_region(node));
+            let target = own
+                .next()
+                .unwrap_or_else(|| heap.old.take_region(node).region);
             targets.push(target);
             room = heap.regions.around(target);
             // An entry without a `near` would say that the region stays.

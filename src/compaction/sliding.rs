@@ -44,7 +44,7 @@ impl<VM: VMBinding> Slider<VM> {
             });
         }
         for &region in &group.emptied {
-            old.free(region);
+            old.pool.free(region);
         }
     }
 

@@ -11,7 +11,9 @@ pub(crate) use techniques::Technique;
 pub use techniques::Techniques;
 
 use crate::startup::refuse;
-use crate::util::options::{Options, PlanSelector};
+use crate::util::options::{MMTKOption, Options, PlanSelector};
+use std::fmt::Debug;
+use std::str::FromStr;
 use strum::VariantNames;
 
 const PREFIX: &str = "MMTK_";
@@ -76,7 +78,7 @@ impl Options {
     }
 
     pub(crate) fn plan_is_ours(&self) -> bool {
-        crate::plans::is_generational(*self.plan)
+        crate::plans::is_generational(*self.plan) || *self.plan == PlanSelector::BIBOP
     }
 
     /// The options that are set, but that the plan does not read.
@@ -96,6 +98,15 @@ impl Options {
         ];
         let idle = options.into_iter().filter(|&(_, set, read)| set && !read);
         idle.map(|(name, ..)| name).collect()
+    }
+}
+
+/// The option's value if it was set, and else the plan's own choice.
+pub(crate) fn chosen<T: Copy + Debug + FromStr>(option: &MMTKOption<T>, default: T) -> T {
+    if option.was_set() {
+        **option
+    } else {
+        default
     }
 }
 

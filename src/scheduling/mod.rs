@@ -69,7 +69,8 @@ impl<VM: VMBinding> Numa<VM> {
         });
         let has_real_nodes = topology.node_count() > 1 && !topology.is_virtual();
         let minds_nodes = is_node_local || options.plan_is_ours();
-        let traffic = Arc::new(Traffic::new(workers, topology.node_count()));
+        let node_of = (0..workers).map(|worker| roster.node_of(worker)).collect();
+        let traffic = Arc::new(Traffic::new(node_of, topology.node_count()));
         Self {
             statistics: Statistics::start(options, &topology, &traffic, workers),
             traffic,

@@ -64,6 +64,20 @@ pub fn address_space_for(max_heap_bytes: usize) -> RangeInclusive<usize> {
     percent(135)..=percent(265)
 }
 
+/// The size of a region, unless the heap is too small. Some thousands of regions keep the mappings
+/// far below `vm.max_map_count`, even if no two neighbours are on one node.
+pub(crate) fn region_bytes(heap_max: usize, huge_pages: bool) -> Result<usize, String> {
+    if heap_max < LEAST_HEAP_BYTES {
+        return Err(format!(
+            "a heap of {heap_max} bytes is too small; the least is {} MiB",
+            LEAST_HEAP_BYTES / MIB
+        ));
+    }
+    // A region must not split a huge page.
+    let least = if huge_pages { 2 * MIB } else { MIB };
+    Ok((heap_max / 4096).next_power_of_two().max(least))
+}
+
 /// The sizes of the parts, all whole regions.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Geometry {
@@ -91,16 +105,7 @@ impl Geometry {
     /// Fits the heap into `available` bytes of address space.
     pub fn fit(demands: Demands, available: usize) -> Result<Self, String> {
         let heap_max = demands.heap_max;
-        if heap_max < LEAST_HEAP_BYTES {
-            return Err(format!(
-                "a heap of {heap_max} bytes is too small; the least is {} MiB",
-                LEAST_HEAP_BYTES / MIB
-            ));
-        }
-        // Some thousands of regions keep the mappings far below `vm.max_map_count`, even if no
-        // two neighbours are on one node. A region must not split a huge page.
-        let least_region = if demands.huge_pages { 2 * MIB } else { MIB };
-        let region = (heap_max / 4096).next_power_of_two().max(least_region);
+        let region = region_bytes(heap_max, demands.huge_pages)?;
         let slack_regions = demands.workers + demands.nodes + 2;
         let old = |data: usize| data.next_multiple_of(region) + 2 * slack_regions * region;
         // A quarter more than the limit covers the unused ends of regions.

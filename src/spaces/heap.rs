@@ -25,8 +25,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 /// Starved full collections in a row before soft references are cleared, and before we give up.
-const STARVED_BEFORE_EMERGENCY: usize = 2;
-const STARVED_BEFORE_FAILURE: usize = 5;
+pub(crate) const STARVED_BEFORE_EMERGENCY: usize = 2;
+pub(crate) const STARVED_BEFORE_FAILURE: usize = 5;
 
 pub(crate) struct HeapSettings {
     pub geometry: Geometry,
@@ -246,7 +246,7 @@ impl GenerationalHeap {
             survivors: [young(low, true), young(high, true)],
             buffers: Hierarchy::new(regions.topology(), settings.buffer_depth),
             refills: settings.refills,
-            large: LargeSpace::new(span.range(), old.clone(), regions.clone())?,
+            large: LargeSpace::new(span.range(), old.pool.clone(), regions.clone())?,
             old,
             regions,
             max_bytes: *settings.bytes.end(),
@@ -303,6 +303,11 @@ impl GenerationalHeap {
     /// The largest allocation that waits for this collection.
     pub(crate) fn wanted(&self) -> usize {
         self.wanted.load(Relaxed)
+    }
+
+    /// Whether every allocation since the last collection has failed, and there was one.
+    pub(crate) fn has_refused_all(&self) -> bool {
+        self.wanted() > 0 && self.eden_budget.spent() == 0
     }
 
     pub(crate) fn limits(&self) -> Limits {
@@ -385,7 +390,11 @@ impl GenerationalHeap {
     fn impose(&self, limits: &Limits, old_used: usize) {
         self.eden_budget.reset(limits.eden);
         self.survivor_budget.reset(limits.survivor);
-        let free = self.old.free_regions().saturating_sub(self.slack_regions);
+        let free = self
+            .old
+            .pool
+            .free_regions()
+            .saturating_sub(self.slack_regions);
         self.reserve
             .reset(free, self.occupied_survivors().used_count());
         self.buffers.reset(limits.eden);
@@ -394,6 +403,8 @@ impl GenerationalHeap {
         for space in &self.survivors {
             space.expect(limits.survivor_expected);
         }
-        self.old.expect_growth(limits.old.saturating_sub(old_used));
+        self.old
+            .pool
+            .expect_growth(limits.old.saturating_sub(old_used));
     }
 }

@@ -1,15 +1,15 @@
-//! Objects that never move, each on whole pages of the old generation's address range.
+//! Objects that never move, each on whole pages of regions from the top of a pool.
 //!
 //! A new one is young: it is paid for from eden's budget, and a young collection frees it if it is
 //! dead. One that survives a collection is old, where it lies.
 
-use super::old::OldSpace;
+use super::pool::RegionPool;
 use super::regions::Regions;
 use super::side_table::SideTable;
 use crate::topology::NodeId;
 use crate::util::constants::LOG_BYTES_IN_PAGE;
 use crate::util::Address;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
@@ -23,7 +23,7 @@ pub(crate) struct LargeSpace {
     ages: SideTable<AtomicU8, { LOG_BYTES_IN_PAGE as usize }>,
     /// No young large object lies below this address.
     young_floor: AtomicUsize,
-    old: Arc<OldSpace>,
+    pool: Arc<RegionPool>,
     regions: Arc<Regions>,
     pages: Mutex<Pages>,
 }
@@ -36,41 +36,55 @@ struct Pages {
     immortal: Vec<Address>,
     /// The end of each free stretch, by its start. No two are adjacent.
     gaps: BTreeMap<Address, Address>,
+    /// The same, as length and start.
+    gaps_by_length: BTreeSet<(usize, Address)>,
 }
 
 impl Pages {
+    fn insert(&mut self, gap: Range<Address>) {
+        if !gap.is_empty() {
+            self.gaps.insert(gap.start, gap.end);
+            self.gaps_by_length.insert((gap.end - gap.start, gap.start));
+        }
+    }
+
+    /// Returns the end of the gap that started there.
+    fn remove(&mut self, start: Address) -> Option<Address> {
+        let end = self.gaps.remove(&start)?;
+        self.gaps_by_length.remove(&(end - start, start));
+        Some(end)
+    }
+
     /// Frees `pages`, and returns the gap that they are now part of.
     fn add_gap(&mut self, pages: Range<Address>) -> Range<Address> {
-        let end = self.gaps.remove(&pages.end).unwrap_or(pages.end);
+        let end = self.remove(pages.end).unwrap_or(pages.end);
         let start = match self.gaps.range(..pages.start).next_back() {
             Some((&start, &end)) if end == pages.start => start,
             _ => pages.start,
         };
-        self.gaps.insert(start, end);
+        self.remove(start);
+        self.insert(start..end);
         start..end
     }
 
     /// Takes `part` out of `gap`.
     fn cut(&mut self, gap: Range<Address>, part: Range<Address>) {
-        self.gaps.remove(&gap.start);
-        for rest in [gap.start..part.start, part.end..gap.end] {
-            if !rest.is_empty() {
-                self.gaps.insert(rest.start, rest.end);
-            }
-        }
+        self.remove(gap.start);
+        self.insert(gap.start..part.start);
+        self.insert(part.end..gap.end);
     }
 }
 
 impl LargeSpace {
     pub fn new(
         heap: Range<Address>,
-        old: Arc<OldSpace>,
+        pool: Arc<RegionPool>,
         regions: Arc<Regions>,
     ) -> io::Result<Self> {
         Ok(Self {
             ages: SideTable::new(heap)?,
             young_floor: usize::MAX.into(),
-            old,
+            pool,
             regions,
             pages: Default::default(),
         })
@@ -84,15 +98,13 @@ impl LargeSpace {
         may_grow: impl FnOnce(usize) -> bool,
     ) -> Option<Address> {
         let mut pages = self.pages.lock().unwrap();
-        let mut gaps = pages.gaps.iter().map(|(&start, &end)| start..end);
-        let fits = |gap: &Range<Address>| {
-            gap.end - gap.start >= bytes && self.old.suits(gap.end - 1, node)
-        };
-        let gap = match gaps.find(fits) {
+        let long_enough = pages.gaps_by_length.range((bytes, Address::ZERO)..);
+        let mut gaps = long_enough.map(|&(length, start)| start..start + length);
+        let gap = match gaps.find(|gap| self.pool.suits(gap.end - 1, node)) {
             Some(gap) => gap,
             None => {
                 let count = bytes.div_ceil(self.regions.bytes());
-                let run = may_grow(count).then(|| self.old.take_run(count, node))??;
+                let run = may_grow(count).then(|| self.pool.take_run(count, node))??;
                 pages.add_gap(run)
             }
         };
@@ -152,7 +164,7 @@ impl LargeSpace {
     }
 
     /// After a full collection's marking: frees the dead, and makes the rest old.
-    pub fn sweep_all(&self, is_live: impl Fn(Address) -> bool) {
+    pub fn sweep_all(&self, is_live: impl FnMut(Address) -> bool) {
         let mut guard = self.pages.lock().unwrap();
         let pages = &mut *guard;
         let all = pages.old.drain(..).chain(pages.young.drain(..)).collect();
@@ -164,7 +176,7 @@ impl LargeSpace {
         &self,
         pages: &mut Pages,
         objects: Vec<Range<Address>>,
-        is_live: impl Fn(Address) -> bool,
+        mut is_live: impl FnMut(Address) -> bool,
     ) {
         for object in objects {
             let live = is_live(object.start);
@@ -187,7 +199,7 @@ impl LargeSpace {
         if !whole.is_empty() {
             let start = |index| self.regions.start(index);
             pages.cut(gap, start(whole.start)..start(whole.end));
-            whole.for_each(|index| self.old.free(start(index)));
+            whole.for_each(|index| self.pool.free(start(index)));
         }
     }
 }

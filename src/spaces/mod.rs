@@ -3,7 +3,7 @@
 //! Nothing here knows what an object looks like. [`geometry`] shows the layout.
 
 pub(crate) mod bitmap;
-mod budget;
+pub(crate) mod budget;
 mod buffers;
 pub(crate) mod cards;
 pub(crate) mod geometry;
@@ -11,6 +11,7 @@ mod heap;
 pub(crate) mod large;
 pub(crate) mod live_map;
 pub(crate) mod old;
+pub(crate) mod pool;
 pub(crate) mod regions;
 mod reserve;
 pub(crate) mod side_table;
@@ -18,8 +19,8 @@ pub(crate) mod sizing;
 pub(crate) mod tenuring;
 mod young;
 
-pub(crate) use heap::HeapSettings;
 pub use heap::{GenerationalHeap, HeapUsage, SpaceUsage};
+pub(crate) use heap::{HeapSettings, STARVED_BEFORE_EMERGENCY, STARVED_BEFORE_FAILURE};
 
 /// Objects up to this size are copied and compacted. Larger ones never move.
 pub const LARGE_OBJECT_BYTES: usize = 128 << 10;

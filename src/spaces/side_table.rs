@@ -85,6 +85,13 @@ impl<T: Entry, const LOG_GRAIN: usize> SideTable<T, LOG_GRAIN> {
         unsafe { std::ptr::write_bytes(entries.as_ptr().cast_mut(), byte, entries.len()) }
     }
 
+    /// As [`Self::discard`], for a range whose entries are whole pages.
+    pub fn discard_part(&self, range: Range<Address>) {
+        let Range { start, end } = self.over(range).as_ptr_range();
+        // SAFETY: the entries lie in this table's mapping, in which zero is a valid value.
+        unsafe { memory::release(Address::from_ptr(start)..Address::from_ptr(end)) }
+    }
+
     /// Zeroes the table by giving its memory back. No other thread may be using it.
     pub fn discard(&self) {
         let start = self.mapping.start();

@@ -16,7 +16,7 @@ const GROW_ABOVE: f64 = 0.015;
 const SHRINK_BELOW: f64 = 0.003;
 
 /// A full collection starves the program if it leaves less than this part of the heap free.
-const STARVED_DIVISOR: usize = 50;
+pub(crate) const STARVED_DIVISOR: usize = 50;
 
 /// What a collection found.
 pub(crate) struct Outcome {

@@ -23,8 +23,8 @@ impl Share {
 /// One worker's counts.
 #[derive(Default)]
 pub(crate) struct TrafficTallies {
-    /// References, not batches.
-    pub sent: Tally,
+    /// References, not batches, by the node that they went to.
+    pub sent: Vec<Tally>,
     pub received: Tally,
     pub scans: Share,
     pub references: Share,
@@ -34,21 +34,26 @@ pub(crate) struct TrafficTallies {
 }
 
 pub(crate) struct Traffic {
+    node_of: Vec<NodeId>,
     workers: Vec<CachePadded<TrafficTallies>>,
     nodes: usize,
     uses_messages: AtomicBool,
 }
 
 impl Traffic {
-    pub fn new(workers: usize, nodes: usize) -> Self {
+    /// For workers on these nodes.
+    pub fn new(node_of: Vec<NodeId>, nodes: usize) -> Self {
+        let by_node = || (0..nodes).map(|_| Tally::default()).collect();
         let tallies = |_| {
             CachePadded::new(TrafficTallies {
-                bytes: (0..nodes).map(|_| Tally::default()).collect(),
+                sent: by_node(),
+                bytes: by_node(),
                 ..Default::default()
             })
         };
         Self {
-            workers: (0..workers).map(tallies).collect(),
+            workers: node_of.iter().map(tallies).collect(),
+            node_of,
             nodes,
             uses_messages: false.into(),
         }
@@ -69,8 +74,15 @@ impl Traffic {
 
     pub(super) fn messages(&self) -> Value {
         let counted = self.uses_messages.load(Relaxed);
+        let mut matrix = vec![vec![0; self.nodes]; self.nodes];
+        for (worker, from) in self.workers.iter().zip(&self.node_of) {
+            for (total, sent) in matrix[from.index()].iter_mut().zip(&worker.sent) {
+                *total += sent.get();
+            }
+        }
         json!({
-            "sent": counted.then(|| self.sum(|worker| &worker.sent)),
+            "sent": counted.then(|| matrix.iter().flatten().sum::<u64>()),
+            "matrix": counted.then_some(&matrix),
             "received": counted.then(|| self.sum(|worker| &worker.received)),
         })
     }
@@ -98,9 +110,12 @@ mod tests {
 
     #[test]
     fn figures_sum_over_the_workers_and_are_null_when_uncounted() {
-        let traffic = Traffic::new(2, 2);
-        assert_eq!(traffic.messages()["sent"], Value::Null);
         let [here, there] = [0, 1].map(NodeId::new);
+        let traffic = Traffic::new(vec![here, there], 2);
+        assert_eq!(traffic.messages()["sent"], Value::Null);
+        traffic.expect_messages();
+        traffic.worker(1).sent[0].add(7);
+        assert_eq!(traffic.messages()["matrix"], json!([[0, 0], [7, 0]]));
         traffic.worker(0).scans.count(here, here);
         traffic.worker(1).scans.count(there, there);
         traffic.worker(1).scans.count(there, there);

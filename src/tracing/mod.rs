@@ -1,6 +1,7 @@
-//! Tracing: one loop, and the two closures that run on it.
+//! Tracing: one loop, and the closures that run on it.
 
 mod card_scan;
+pub(crate) mod cell_marking;
 mod channels;
 mod counting;
 pub(crate) mod marking;

@@ -114,7 +114,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
     #[inline(never)]
     fn send(&mut self, router: &'static Router<C::Edge>, to: NodeId) {
         let batch = self.outboxes.take(to);
-        self.tallies().sent.add(batch.len() as u64);
+        self.tallies().sent[to.index()].add(batch.len() as u64);
         match router.channels.send(self.node.index(), to.index(), batch) {
             Sent::Queued => {}
             Sent::NeedsReceiver => self.post(to, move |tracer| tracer.receive(router, to)),

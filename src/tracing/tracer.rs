@@ -212,13 +212,22 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
     }
 
     #[inline(always)]
-    fn scan_whole(&mut self, object: ObjectReference) {
+    pub(super) fn scan_whole(&mut self, object: ObjectReference) {
         let by_slots = VM::VMScanning::support_slot_enqueuing(self.tls, object);
         assert!(
             by_slots,
             "this plan needs a binding that can scan every object by slots"
         );
         VM::VMScanning::scan_object(self.tls, object, &mut Visitor(self, object));
+    }
+
+    /// Keeps objects alive that no slot need lead to, and traces from them.
+    pub fn keep_all(&mut self, objects: Vec<ObjectReference>) {
+        for object in objects {
+            if let (object, true) = C::keep(self, object) {
+                self.scan_any(object);
+            }
+        }
     }
 
     /// Scans an object of any size. A long array gets a packet, so that it can be split.

@@ -2,10 +2,13 @@
 
 use super::routing::{Outboxes, Router, Routing};
 use super::tracer::STACK_EDGES;
+use crate::options::{SchedulerChoice, Technique, TraceChoice};
 use crate::scheduler::GCWorkScheduler;
 use crate::spaces::regions::Regions;
 use crate::statistics::Traffic;
 use crate::topology::NodeId;
+use crate::util::options::Options;
+use crate::util::ObjectReference;
 use crate::vm::VMBinding;
 use atomic_refcell::AtomicRefCell;
 use crossbeam::utils::CachePadded;
@@ -19,6 +22,28 @@ pub(crate) struct Locality {
     /// Whether roots go to a worker of the node that they lead to.
     pub local_roots: bool,
     pub counted: bool,
+}
+
+impl Locality {
+    pub fn new(trace: TraceChoice, local_roots: bool, options: &Options) -> Result<Self, String> {
+        let has_node_queues = options.chosen_scheduler() == SchedulerChoice::NodeLocal
+            && !options.scheduler_without.contains(Technique::NodeQueues);
+        if trace == TraceChoice::Distributed && !has_node_queues {
+            let cause = "numa_trace=distributed and numa_young=segregated keep work on its node";
+            return Err(format!(
+                "{cause}, which needs scheduler=node-local with its node queues"
+            ));
+        }
+        Ok(Self {
+            routing: (trace != TraceChoice::Steal).then(|| Routing {
+                may_steal: trace == TraceChoice::Adaptive,
+                batch_edges: *options.numa_batch,
+                channel_batches: *options.numa_channel,
+            }),
+            local_roots,
+            counted: *options.count_locality,
+        })
+    }
 }
 
 pub(crate) struct Workers<E, L> {
@@ -48,6 +73,9 @@ impl<E, L> Workers<E, L> {
         local: impl Fn(NodeId) -> L,
     ) -> Self {
         let nodes = regions.topology().node_count();
+        if locality.routing.is_some() {
+            scheduler.numa.traffic().expect_messages();
+        }
         let routing = locality.routing.filter(|_| nodes > 1);
         let parked = (0..scheduler.num_workers()).map(|worker| {
             let node = scheduler.numa.node_of_worker(worker);
@@ -66,6 +94,11 @@ impl<E, L> Workers<E, L> {
             counted: locality.counted,
             local_roots: locality.local_roots && nodes > 1,
         }
+    }
+
+    /// The node of an object, if it lies in a fragmented space.
+    pub fn home_of(&self, object: ObjectReference) -> Option<NodeId> {
+        self.regions.home(object.to_raw_address())
     }
 
     /// Whether roots are to be given to a worker of their own node.

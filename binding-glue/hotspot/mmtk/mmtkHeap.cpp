@@ -51,7 +51,10 @@ jint MMTkHeap::initialize() {
     _traits = MMTk::calls().create_heap(nullptr);
   }
   _reserved = MemRegion(static_cast<HeapWord*>(_traits.start), static_cast<HeapWord*>(_traits.end));
-  if (_traits.max_buffer_bytes == 0) {
+  if (_traits.pump_places != nullptr) {
+    // The flag lets compilers inline allocation, but no thread ever gets a TLAB.
+    FLAG_SET_ERGO(ZeroTLAB, false);
+  } else if (_traits.max_buffer_bytes == 0) {
     FLAG_SET_ERGO(UseTLAB, false);
   }
 
@@ -111,7 +114,7 @@ size_t MMTkHeap::unbacked_tlab_words() const {
 
 // Compiled code puts into a TLAB whatever fits, so none may have room for a large object.
 size_t MMTkHeap::max_tlab_size() const {
-  if (!UseTLAB) {
+  if (!UseTLAB || _traits.max_buffer_bytes == 0) {
     return CollectedHeap::max_tlab_size();  // HotSpot still checks its TLAB flags against this.
   }
   return _traits.max_buffer_bytes / HeapWordSize + unbacked_tlab_words();

@@ -50,7 +50,9 @@ class MMTkHeap : public CollectedHeap {
   size_t tlab_capacity(Thread*) const override { return allocation_space_usage().capacity; }
   size_t tlab_used(Thread*) const override { return allocation_space_usage().used; }
   size_t max_tlab_size() const override;
-  size_t unsafe_max_tlab_alloc(Thread*) const override { return SIZE_MAX; }
+  size_t unsafe_max_tlab_alloc(Thread*) const override {
+    return _traits.max_buffer_bytes > 0 ? SIZE_MAX : 0;
+  }
   // Nothing walks this heap by address, so a gap needs no filler.
   void fill_with_dummy_object(HeapWord* start, HeapWord* end, bool zap) override {}
 

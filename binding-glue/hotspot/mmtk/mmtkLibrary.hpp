@@ -36,13 +36,26 @@ struct MMTkCompressedOops {
   int shift;
 };
 
+struct MMTkPump {
+  HeapWord* cursor;
+  HeapWord* last;
+};
+
+struct MMTkPumpPlace {
+  uint16_t offset;
+  uint16_t cell_bytes;
+};
+
 struct MMTkHeapTraits {
   void* start;
   void* end;
   void* card_table_base;
   void* log_bits_base;
   size_t max_buffer_bytes;
+  const MMTkPumpPlace* pump_places;
+  size_t pump_place_count;
   bool collects;
+  bool moves;
   bool has_generations;
 };
 

@@ -5,19 +5,25 @@
 #include "gc/mmtk/mmtkObjectBarrierAssembler.hpp"
 #include "gc/mmtk/mmtkObjectBarrierC1.hpp"
 #include "gc/mmtk/mmtkObjectBarrierC2.hpp"
+#include "gc/mmtk/mmtkPumps.hpp"
 
 static bool has_barrier() { return MMTkLogBits::base() != nullptr; }
 
-template <typename Barrier, typename Plain>
-static Plain* barrier_or_plain() {
-  return has_barrier() ? new Barrier() : new Plain();
+// No plan has both a barrier and pumps.
+template <typename Barrier, typename Pumps, typename Plain>
+static Plain* code_generator() {
+  if (has_barrier()) {
+    return new Barrier();
+  }
+  return MMTkPumps::places() != nullptr ? new Pumps() : new Plain();
 }
 
 MMTkObjectBarrierSet::MMTkObjectBarrierSet()
-    : BarrierSet(barrier_or_plain<MMTkObjectBarrierAssembler, BarrierSetAssembler>(),
-                 barrier_or_plain<MMTkObjectBarrierC1, BarrierSetC1>(),
-                 barrier_or_plain<MMTkObjectBarrierC2, BarrierSetC2>(),
-                 /*barrier_set_nmethod=*/nullptr, FakeRtti(BarrierSet::MMTkObjectBarrierSet)) {}
+    : BarrierSet(
+          code_generator<MMTkObjectBarrierAssembler, MMTkPumpAssembler, BarrierSetAssembler>(),
+          code_generator<MMTkObjectBarrierC1, BarrierSetC1, BarrierSetC1>(),
+          code_generator<MMTkObjectBarrierC2, MMTkPumpC2, BarrierSetC2>(),
+          /*barrier_set_nmethod=*/nullptr, FakeRtti(BarrierSet::MMTkObjectBarrierSet)) {}
 
 void MMTkObjectBarrierSet::object_written(oop holder) {
   if (has_barrier() && MMTkLogBits::is_set(holder)) {

@@ -5,6 +5,7 @@
 #include "code/codeCache.hpp"
 #include "code/nmethod.hpp"
 #include "compiler/oopMap.hpp"
+#include "gc/mmtk/mmtkHeap.hpp"
 #include "gc/shared/oopStorage.inline.hpp"
 #include "gc/shared/oopStorageSet.inline.hpp"
 #include "gc/shared/scavengableNMethods.hpp"
@@ -89,7 +90,9 @@ class CompiledMethods : public CodeBlobToOopClosure {
   void do_code_blob(CodeBlob* blob) override {
     if (blob->is_nmethod()) {
       do_nmethod(blob->as_nmethod());
-      scanned_methods->append(blob->as_nmethod());
+      if (MMTkHeap::heap()->traits().moves) {
+        scanned_methods->append(blob->as_nmethod());
+      }
     }
   }
 };

@@ -1,5 +1,6 @@
 //! The types that cross to HotSpot. `mmtkLibrary.hpp` mirrors them, field for field.
 
+use crate::mutators::Member;
 use crate::slot::JavaSlot;
 use crate::OpenJdk;
 use mmtk::util::{Address, ObjectReference, VMThread};
@@ -52,9 +53,28 @@ pub struct HeapTraits {
     pub log_bits_base: Address,
     /// Zero if the plan cannot give out allocation buffers.
     pub max_buffer_bytes: usize,
+    /// By an object's size in words; the last serves all greater sizes. Null unless the plan is BIBOP.
+    pub pump_places: *const PumpPlace,
+    pub pump_place_count: usize,
     pub collects: bool,
+    pub moves: bool,
     /// Whether there are eden and survivor spaces to report.
     pub has_generations: bool,
+}
+
+/// A run of free cells, by its first and its last. Both are zero if there is none.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Pump {
+    pub cursor: Address,
+    pub last: Address,
+}
+
+/// Where a pump lies, from the start of its mutator, and the size of its cells.
+#[repr(C)]
+pub struct PumpPlace {
+    pub offset: u16,
+    pub cell_bytes: u16,
 }
 
 /// The encoding of class pointers, and offsets in bytes.
@@ -192,10 +212,10 @@ pub struct Calls {
     pub create_heap: unsafe extern "C" fn(Option<&CompressedOops>) -> HeapTraits,
     pub start_workers: extern "C" fn(),
     pub describe_objects: unsafe extern "C" fn(&ObjectLayout),
-    pub bind_mutator: extern "C" fn(VMThread) -> *mut Mutator,
+    pub bind_mutator: extern "C" fn(VMThread) -> *mut Member,
     pub destroy_mutator: extern "C" fn(VMThread),
     pub allocate_buffer: extern "C" fn(&mut Mutator, usize, usize) -> Buffer,
-    pub allocate: extern "C" fn(&mut Mutator, usize, bool) -> Address,
+    pub allocate: extern "C" fn(&mut Member, usize, bool) -> Address,
     pub object_written: extern "C" fn(&mut Mutator, ObjectReference),
     pub slots_written: extern "C" fn(&'static mut Mutator, Address, usize),
     pub collect: extern "C" fn(bool) -> bool,

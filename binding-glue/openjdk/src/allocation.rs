@@ -2,6 +2,7 @@
 
 use crate::abi::{Buffer, Mutator};
 use crate::heap::heap;
+use crate::mutators::Member;
 use crate::object::ALIGNMENT;
 use crate::OpenJdk;
 use mmtk::numa::LARGE_OBJECT_BYTES;
@@ -23,10 +24,12 @@ fn default_allocator() -> AllocatorSelector {
     memory_manager::get_allocator_mapping(heap().mmtk, AllocationSemantics::Default)
 }
 
-/// MarkSweep has no bump pointer, and MarkCompact must note each object, so they have no buffers.
+/// BIBOP and MarkSweep have no one bump pointer, and MarkCompact must note each object, so they have
+/// no buffers.
 pub fn max_buffer_bytes() -> usize {
     match (heap().generations, default_allocator()) {
         (Some(_), _) => LARGE_OBJECT_BYTES,
+        _ if heap().pages.is_some() => 0,
         (None, AllocatorSelector::BumpPointer(_) | AllocatorSelector::Immix(_)) => {
             largest_small_object().min(LARGE_OBJECT_BYTES)
         }
@@ -84,7 +87,13 @@ fn bump_pointer(mutator: &mut Mutator) -> &mut BumpPointer {
 }
 
 /// Room for one object, or zero. With `may_grow`, a collection cannot help or has just been tried.
-pub extern "C" fn allocate(mutator: &mut Mutator, bytes: usize, may_grow: bool) -> Address {
+pub extern "C" fn allocate(member: &mut Member, bytes: usize, may_grow: bool) -> Address {
+    let Member { mutator, pumps } = member;
+    if let Some(pages) = heap().pages {
+        let mut allocate = || pumps.allocate(pages, bytes);
+        let start = allocate().or_else(|| (may_grow && pages.grow(bytes)).then(allocate)?);
+        return start.unwrap_or(Address::ZERO);
+    }
     if let Some(generations) = heap().generations {
         let start = if bytes > LARGE_OBJECT_BYTES {
             generations.allocate_large(bytes)

@@ -1,8 +1,8 @@
 //! The one MMTk instance, and what HotSpot asks about it.
 
 use crate::abi::{CompressedOops, HeapTraits, HeapUsage, SpaceUsage};
-use crate::{allocation, options, slot, OpenJdk};
-use mmtk::numa::GenerationalHeap;
+use crate::{allocation, options, pumps, slot, OpenJdk};
+use mmtk::numa::{GenerationalHeap, PagedHeap};
 use mmtk::plan::BarrierSelector;
 use mmtk::util::heap::vm_layout::{vm_layout, VMLayout};
 use mmtk::util::{Address, ObjectReference};
@@ -12,8 +12,9 @@ use std::sync::OnceLock;
 
 pub struct Heap {
     pub mmtk: &'static MMTK<OpenJdk>,
-    /// `None` under MMTk's built-in plans.
+    /// Under MMTk's built-in plans, this and the next are `None`.
     pub generations: Option<&'static GenerationalHeap>,
+    pub pages: Option<&'static PagedHeap>,
     pub max_bytes: usize,
 }
 
@@ -51,9 +52,10 @@ impl Heap {
             .extract_side_spec()
             .get_starting_address();
         let whole_layout = vm_layout().heap_start..vm_layout().heap_end;
-        let range = self
-            .generations
-            .map_or(whole_layout, GenerationalHeap::reserved);
+        let range = (self.generations.map(GenerationalHeap::reserved))
+            .or(self.pages.map(PagedHeap::reserved))
+            .unwrap_or(whole_layout);
+        let places = self.pages.map(|pages| &*pumps::places(pages).leak());
         HeapTraits {
             start: range.start,
             end: range.end,
@@ -64,7 +66,10 @@ impl Heap {
                 Address::ZERO
             },
             max_buffer_bytes: allocation::max_buffer_bytes(),
+            pump_places: places.map_or(std::ptr::null(), <[_]>::as_ptr),
+            pump_place_count: places.map_or(0, <[_]>::len),
             collects: constraints.collects_garbage,
+            moves: constraints.moves_objects,
             has_generations: self.generations.is_some(),
         }
     }
@@ -92,6 +97,7 @@ pub unsafe extern "C" fn create(compressed: Option<&CompressedOops>) -> HeapTrai
     let heap = HEAP.get_or_init(|| Heap {
         mmtk,
         generations: mmtk::numa::generational_heap(mmtk),
+        pages: mmtk::numa::paged_heap(mmtk),
         max_bytes: *heap_bytes.end(),
     });
     heap.traits()
@@ -101,7 +107,7 @@ pub unsafe extern "C" fn create(compressed: Option<&CompressedOops>) -> HeapTrai
 pub extern "C" fn may_be_young(object: ObjectReference) -> bool {
     match heap().generations {
         Some(generations) => generations.is_young(object.to_raw_address()),
-        // The built-in plans promote every survivor.
+        // The other plans promote every survivor.
         None => !crate::pause::is_collecting(),
     }
 }
@@ -128,8 +134,13 @@ pub extern "C" fn usage() -> HeapUsage {
             }
         }
         None => {
-            let used = memory_manager::used_bytes(heap.mmtk).min(heap.max_bytes);
-            let old = in_order(used, memory_manager::total_bytes(heap.mmtk), heap.max_bytes);
+            let old = match heap.pages.map(PagedHeap::usage) {
+                Some(usage) => in_order(usage.used, usage.capacity, usage.max),
+                None => {
+                    let used = memory_manager::used_bytes(heap.mmtk).min(heap.max_bytes);
+                    in_order(used, memory_manager::total_bytes(heap.mmtk), heap.max_bytes)
+                }
+            };
             HeapUsage {
                 old,
                 ..HeapUsage::default()

@@ -14,6 +14,7 @@ mod object;
 mod object_model;
 mod options;
 mod pause;
+mod pumps;
 mod references;
 mod roots;
 mod scanning;

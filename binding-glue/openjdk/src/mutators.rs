@@ -2,6 +2,7 @@
 
 use crate::abi::Mutator;
 use crate::heap::heap;
+use crate::pumps::Pumps;
 use crate::{workers, OpenJdk};
 use mmtk::memory_manager;
 use mmtk::util::{Address, VMMutatorThread, VMThread};
@@ -9,27 +10,41 @@ use mmtk::vm::ActivePlan;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-/// From HotSpot's `Thread` to its boxed mutator.
+/// What a thread allocates with. Its address is that of its mutator.
+#[repr(C)]
+pub struct Member {
+    pub mutator: Mutator,
+    pub pumps: Pumps,
+}
+
+/// From HotSpot's `Thread` to its boxed member.
 static MUTATORS: Mutex<BTreeMap<Address, Address>> = Mutex::new(BTreeMap::new());
 
-pub extern "C" fn bind(thread: VMThread) -> *mut Mutator {
-    let mutator = Box::into_raw(memory_manager::bind_mutator(
-        heap().mmtk,
-        VMMutatorThread(thread),
-    ));
+pub extern "C" fn bind(thread: VMThread) -> *mut Member {
+    let member = Box::into_raw(Box::new(Member {
+        mutator: *memory_manager::bind_mutator(heap().mmtk, VMMutatorThread(thread)),
+        pumps: Pumps::EMPTY,
+    }));
     MUTATORS
         .lock()
         .unwrap()
-        .insert(thread.0.to_address(), Address::from_mut_ptr(mutator));
-    mutator
+        .insert(thread.0.to_address(), Address::from_mut_ptr(member));
+    member
 }
 
 pub extern "C" fn destroy(thread: VMThread) {
-    let mutator = MUTATORS.lock().unwrap().remove(&thread.0.to_address());
+    let member = MUTATORS.lock().unwrap().remove(&thread.0.to_address());
     // SAFETY: `bind` made the box, and its thread is done with it.
-    let mut mutator =
-        unsafe { Box::from_raw(mutator.expect("bound before").to_mut_ptr::<Mutator>()) };
-    memory_manager::destroy_mutator(&mut mutator);
+    let mut member = unsafe { Box::from_raw(member.expect("bound before").to_mut_ptr::<Member>()) };
+    memory_manager::destroy_mutator(&mut member.mutator);
+}
+
+/// Called at a safepoint, before a collection takes their pages back.
+pub fn empty_pumps() {
+    for member in MUTATORS.lock().unwrap().values() {
+        // SAFETY: its thread is stopped, and no worker is using it yet.
+        unsafe { member.as_mut_ref::<Member>() }.pumps = Pumps::EMPTY;
+    }
 }
 
 fn lend(mutator: Address) -> &'static mut Mutator {

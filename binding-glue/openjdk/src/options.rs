@@ -9,11 +9,12 @@ use std::ffi::{CStr, CString};
 use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
-const PLANS: [PlanSelector; 11] = {
+const PLANS: [PlanSelector; 12] = {
     use PlanSelector::*;
     [
         NAPS,
         NumaGiC,
+        BIBOP,
         NoGC,
         SemiSpace,
         GenCopy,

@@ -7,7 +7,7 @@
 use crate::abi::{hotspot, Mutator};
 use crate::heap::heap;
 use crate::startup::refuse;
-use crate::{references, workers, OpenJdk};
+use crate::{mutators, references, workers, OpenJdk};
 use mmtk::util::alloc::AllocationError;
 use mmtk::util::{VMMutatorThread, VMThread, VMWorkerThread};
 use mmtk::vm::{ActivePlan, Collection, GCThreadContext};
@@ -32,6 +32,9 @@ pub fn is_collecting() -> bool {
 pub extern "C" fn collect(full: bool) -> bool {
     let heap = heap();
     references::start_discovery();
+    if heap.pages.is_some() {
+        mutators::empty_pumps();
+    }
     // Holding the lock keeps an earlier request from going ahead, and ending, before this one.
     let guard = HAND_OVER.lock().unwrap();
     COLLECTING.store(true, Relaxed);
@@ -41,7 +44,7 @@ pub extern "C" fn collect(full: bool) -> bool {
     drop(HANDED_OVER.wait_while(guard, |()| is_collecting()).unwrap());
 
     let was_full = !mmtk::numa::is_young_collection(heap.mmtk);
-    if was_full && heap.generations.is_none() {
+    if was_full && heap.generations.is_none() && heap.pages.is_none() {
         let all_but_full =
             heap.reserved_bytes() > heap.max_bytes / 100 * (100 - LEAST_FREE_PERCENT);
         FRUITLESS.store(
@@ -58,9 +61,10 @@ pub extern "C" fn collect(full: bool) -> bool {
 
 /// True once, when collecting has stopped making progress.
 pub extern "C" fn overhead_limit_exceeded() -> bool {
-    match heap().generations {
-        Some(generations) => generations.overhead_limit_exceeded(),
-        None => FRUITLESS
+    match (heap().generations, heap().pages) {
+        (Some(generations), _) => generations.overhead_limit_exceeded(),
+        (_, Some(pages)) => pages.overhead_limit_exceeded(),
+        _ => FRUITLESS
             .fetch_update(Relaxed, Relaxed, |count| {
                 (count >= FRUITLESS_LIMIT).then_some(0)
             })

@@ -74,6 +74,13 @@ fn verified(topology: &str) -> Java {
         .env("MMTK_NUMA_TOPOLOGY", topology)
 }
 
+fn on_nodes(plan: &str, nodes: usize) -> Java {
+    verified(&format!("virtual:{nodes}"))
+        .env("MMTK_PLAN", plan)
+        .env("MMTK_THREADS", &nodes.to_string())
+        .flags(&format!("-DmovesYoung={}", plan != "BIBOP"))
+}
+
 under! {
     naps_tiered: Java::naps() => mutator_programs, runtime_programs;
     naps_interpreter: naps(INTERPRETER) => mutator_programs;
@@ -89,6 +96,14 @@ under! {
     naps_object_barrier_c1: object_barrier(C1) => mutator_programs;
     naps_object_barrier_c2: object_barrier(C2) => mutator_programs, runtime_programs;
     naps_object_barrier_wide_oops: object_barrier(WIDE_OOPS).flags("-Xbatch") => mutator_programs;
+    numagic_three_nodes_verified: on_nodes("NumaGiC", 3) => mutator_programs, runtime_programs;
+    numagic_distributed: on_nodes("NumaGiC", 8).env("MMTK_NUMA_TRACE", "distributed").flags(C2)
+        => mutator_programs, runtime_programs;
+    bibop_two_nodes_verified: on_nodes("BIBOP", 2) => mutator_programs, runtime_programs;
+    bibop_interpreter: Java::plan("BIBOP").flags(INTERPRETER) => mutator_programs;
+    bibop_c1: Java::plan("BIBOP").flags(C1) => mutator_programs;
+    bibop_c2: Java::plan("BIBOP").flags(C2) => mutator_programs, runtime_programs;
+    bibop_wide_oops: Java::plan("BIBOP").flags(WIDE_OOPS).flags("-Xbatch") => mutator_programs;
     semi_space: Java::plan("SemiSpace") => mutator_programs, runtime_programs;
     gen_copy: Java::plan("GenCopy").flags(C1) => mutator_programs, runtime_programs;
     gen_immix: Java::plan("GenImmix").flags(C2) => mutator_programs, runtime_programs;
@@ -103,8 +118,9 @@ under! {
 
 #[test]
 fn each_compiler_really_compiles_the_methods_under_test() {
-    for compiler in [C1, C2] {
-        let run = naps(compiler)
+    for (plan, compiler) in [("NAPS", C1), ("NAPS", C2), ("BIBOP", C1), ("BIBOP", C2)] {
+        let run = Java::plan(plan)
+            .flags(compiler)
             .flags("-XX:+PrintCompilation")
             .passes("CompiledCode");
         for method in ["constant", "descend", "number", "escapeRarely"] {

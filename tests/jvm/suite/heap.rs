@@ -1,4 +1,4 @@
-//! NAPS's generations, and its heap at each size.
+//! The generations, and our heaps at each size.
 
 use crate::java::Java;
 
@@ -15,8 +15,13 @@ fn objects_age_before_promotion_and_beans_and_statistics_count_alike() {
 
 #[test]
 fn the_heap_grows_from_xms_and_gives_memory_back() {
-    for topology in ["system", "virtual:4"] {
-        let java = Java::naps().env("MMTK_NUMA_TOPOLOGY", topology);
+    for (plan, topology) in [
+        ("NAPS", "system"),
+        ("NAPS", "virtual:4"),
+        ("NumaGiC", "virtual:4"),
+        ("BIBOP", "virtual:2"),
+    ] {
+        let java = Java::plan(plan).env("MMTK_NUMA_TOPOLOGY", topology);
         java.flags("-Xms16m -Xmx768m").passes("HeapSizing");
     }
 }
@@ -27,14 +32,21 @@ fn a_heap_that_is_three_quarters_live_keeps_working() {
         let java = Java::naps().env("MMTK_NUMA_TOPOLOGY", topology);
         java.env("MMTK_BARRIER", barrier).passes("TightHeap");
     }
+    for plan in ["NumaGiC", "BIBOP"] {
+        Java::plan(plan)
+            .env("MMTK_NUMA_TOPOLOGY", "virtual:4")
+            .passes("TightHeap");
+    }
 }
 
 #[test]
 fn small_and_odd_heap_sizes_work() {
     for size in ["14m", "17m", "23001k", "33m", "127m"] {
-        let java = Java::naps().env("MMTK_VERIFY", "true");
-        java.flags(&format!("-Xms8m -Xmx{size}"))
-            .passes("RandomGraph");
+        for plan in ["NAPS", "BIBOP"] {
+            let java = Java::plan(plan).env("MMTK_VERIFY", "true");
+            java.flags(&format!("-Xms8m -Xmx{size}"))
+                .passes("RandomGraph");
+        }
     }
 }
 
@@ -42,9 +54,11 @@ fn small_and_odd_heap_sizes_work() {
 #[test]
 fn large_heaps_work_in_each_mode_of_compressed_oops() {
     for size in ["512m", "4g", "23g", "31g", "40g"] {
-        Java::naps()
-            .flags(&format!("-Xmx{size}"))
-            .passes("RandomGraph");
+        for plan in ["NAPS", "BIBOP"] {
+            Java::plan(plan)
+                .flags(&format!("-Xmx{size}"))
+                .passes("RandomGraph");
+        }
     }
     Java::naps()
         .flags("-XX:HeapBaseMinAddress=64g")
@@ -53,7 +67,12 @@ fn large_heaps_work_in_each_mode_of_compressed_oops() {
 
 #[test]
 fn allocation_works_without_thread_local_buffers() {
-    Java::naps().flags("-XX:-UseTLAB").passes("Headers");
+    for plan in ["NAPS", "BIBOP"] {
+        Java::plan(plan).flags("-XX:-UseTLAB").passes("Headers");
+    }
+    Java::plan("BIBOP")
+        .flags("-XX:+ZeroTLAB")
+        .passes("RandomGraph");
 }
 
 #[test]

@@ -21,6 +21,8 @@ fn naps_runs_when_no_plan_is_named() {
 #[test]
 fn a_plans_name_ignores_case_and_blanks() {
     assert_in_force(Java::plan("naps"), json!({ "plan": "NAPS" }));
+    assert_in_force(Java::plan("NUMAGIC"), json!({ "plan": "NumaGiC" }));
+    assert_in_force(Java::plan("bibop"), json!({ "plan": "BIBOP" }));
     assert_in_force(Java::plan(" GENIMMIX "), json!({ "plan": "GenImmix" }));
 }
 
@@ -87,7 +89,7 @@ fn a_run_under_naps_prints_nothing_of_its_own_and_leaves_no_file() {
 
 #[test]
 fn a_benchmarks_probes_get_mmtks_block_of_numbers() {
-    for plan in ["NAPS", "GenImmix"] {
+    for plan in ["NAPS", "BIBOP", "GenImmix"] {
         let run = Java::plan(plan).passes("Probes");
         let mut block = run
             .stdout

@@ -56,7 +56,7 @@ fn a_statistics_file_that_cannot_be_written_refuses_to_start_before_the_run() {
 
 #[test]
 fn an_impossible_heap_size_refuses_to_start() {
-    for java in [Java::naps(), Java::plan("GenImmix")] {
+    for java in [Java::naps(), Java::plan("BIBOP"), Java::plan("GenImmix")] {
         for (sizes, cause) in [
             ("-Xms1k -Xmx1k", "small"),
             ("-Xms128m -Xmx64m", "maximum heap size"),

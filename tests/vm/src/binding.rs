@@ -192,7 +192,7 @@ impl Scanning<Self> for TestVm {
     /// Reports every other root again, where the plan allows that: upstream's compacting plans
     /// would forward such a root twice.
     fn scan_vm_specific_roots(_: VMWorkerThread, mut factory: impl RootsWorkFactory<Slot>) {
-        if generational_heap().is_some() {
+        if generational_heap().is_some() || mmtk::numa::paged_heap(mmtk()).is_some() {
             let roots = world::members().into_iter().flat_map(|member| member.roots);
             factory.create_process_roots_work(roots.step_by(2).map(Slot::root).collect());
         }

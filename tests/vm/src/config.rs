@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use mmtk::numa::{self, GenerationalHeap};
 use mmtk::util::heap::vm_layout::{VMLayout, BYTES_IN_CHUNK};
-use mmtk::util::options::PlanSelector::{self, NumaGiC, NAPS};
+use mmtk::util::options::PlanSelector::{self, NumaGiC, BIBOP, NAPS};
 use mmtk::util::{Address, VMThread};
 use mmtk::{memory_manager, MMTKBuilder, MMTK};
 
@@ -112,8 +112,10 @@ impl Config {
 
     fn compressed_layout(&self, plan: PlanSelector) -> VMLayout {
         let bytes = match (plan, self.layout) {
-            (NAPS | NumaGiC, Layout::Tight) => *numa::address_space_for(self.max_heap).start(),
-            (NAPS | NumaGiC, _) => *numa::address_space_for(self.max_heap).end(),
+            (NAPS | NumaGiC | BIBOP, Layout::Tight) => {
+                *numa::address_space_for(self.max_heap).start()
+            }
+            (NAPS | NumaGiC | BIBOP, _) => *numa::address_space_for(self.max_heap).end(),
             _ => 3 << 30,
         };
         let heap_start = Address::ZERO + (1usize << 30);

@@ -1,6 +1,8 @@
-//! Times each workload under NAPS and under a built-in peer: alone, and interleaved as a ratio.
+//! Times each workload under one configuration and under its peer: alone, and interleaved as a ratio.
 
+mod marks;
 mod ratio;
+mod refills;
 mod runner;
 mod workloads;
 
@@ -11,9 +13,6 @@ use criterion::{Criterion, SamplingMode};
 
 use ratio::Ratio;
 use runner::Runner;
-use workloads::WORKLOADS;
-
-const PLAN: &str = "NAPS";
 
 fn criterion<M: Measurement>(criterion: Criterion<M>) -> Criterion<M> {
     criterion
@@ -27,8 +26,8 @@ fn times() {
     let mut criterion = criterion(Criterion::default());
     let mut group = criterion.benchmark_group("time");
     group.sampling_mode(SamplingMode::Flat);
-    for workload in &WORKLOADS {
-        for plan in [PLAN, workload.peer] {
+    for workload in &workloads::all() {
+        for plan in &workload.contenders {
             let mut runner = None;
             group.bench_function(format!("{}/{plan}", workload.name), |bencher| {
                 let runner = runner.get_or_insert_with(|| Runner::start(workload, plan));
@@ -42,11 +41,16 @@ fn ratios() {
     let mut criterion = criterion(Criterion::default().with_measurement(Ratio));
     let mut group = criterion.benchmark_group("ratio");
     group.sampling_mode(SamplingMode::Flat);
-    for workload in &WORKLOADS {
+    for workload in &workloads::all() {
         let mut runners = None;
-        let name = format!("{}/{PLAN} to {}", workload.name, workload.peer);
+        let name = format!("{}/{}", workload.name, workload.contenders.join(" to "));
         group.bench_function(name, |bencher| {
-            let start = || [PLAN, workload.peer].map(|plan| Runner::start(workload, plan));
+            let start = || {
+                workload
+                    .contenders
+                    .each_ref()
+                    .map(|plan| Runner::start(workload, plan))
+            };
             let [ours, peer] = runners.get_or_insert_with(start);
             bencher.iter_custom(|iterations| {
                 let (mut our_time, mut peer_time) = (Duration::ZERO, Duration::ZERO);
@@ -60,10 +64,28 @@ fn ratios() {
     }
 }
 
+fn mark_widths() {
+    use marks::{Bits, Bytes, Graph, Words};
+    let mut criterion = criterion(Criterion::default().with_measurement(Ratio));
+    let mut group = criterion.benchmark_group("ratio/marks");
+    group.sampling_mode(SamplingMode::Flat);
+    let graph = std::sync::LazyLock::new(Graph::new);
+    for (name, time) in [
+        ("bit", Graph::time::<Bits> as fn(&Graph) -> _),
+        ("word", Graph::time::<Words>),
+    ] {
+        let ratio = |_| time(&graph).div_duration_f64(graph.time::<Bytes>());
+        group.bench_function(format!("{name} to byte"), |bencher| {
+            bencher.iter_custom(|iterations| (0..iterations).map(ratio).sum())
+        });
+    }
+}
+
 fn main() {
     if let Ok(workload) = std::env::var(runner::WORKLOAD_VARIABLE) {
         return runner::serve(&workload);
     }
     times();
     ratios();
+    mark_widths();
 }

@@ -7,12 +7,11 @@ use std::io::{stdin, BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 
-use numagc_test_vm::{Config, Flavour, Layout, MIB};
+use numagc_test_vm::{Config, Flavour, Layout};
 
-use crate::workloads::{Workload, WORKLOADS};
+use crate::workloads::{self, Workload};
 
 pub const WORKLOAD_VARIABLE: &str = "NUMAGC_WORKLOAD";
-const HEAP_BYTES: usize = 256 * MIB;
 
 pub struct Runner {
     child: Child,
@@ -20,10 +19,14 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn start(workload: &Workload, plan: &str) -> Self {
+    pub fn start(workload: &Workload, contender: &str) -> Self {
+        let settings = format!("plan={contender}");
+        let options = settings
+            .split(':')
+            .filter_map(|setting| setting.split_once('='));
         let mut child = Command::new(env::current_exe().unwrap())
-            .env(WORKLOAD_VARIABLE, workload.name)
-            .env("MMTK_PLAN", plan)
+            .env(WORKLOAD_VARIABLE, &workload.name)
+            .envs(options.map(|(name, value)| (format!("MMTK_{}", name.to_uppercase()), value)))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
@@ -49,11 +52,15 @@ impl Drop for Runner {
 
 /// The child's side.
 pub fn serve(name: &str) {
-    let workload = WORKLOADS.iter().find(|workload| workload.name == name);
-    let run = workload.expect("a known workload").run;
+    let workload = workloads::all()
+        .into_iter()
+        .find(|workload| workload.name == name);
+    let Workload {
+        run, heap_bytes, ..
+    } = workload.expect("a known workload");
     let config = Config::from_environment().flavour(Flavour::Extended);
     let config = config.layout(Layout::Compressed);
-    let mut thread = config.heap(HEAP_BYTES, HEAP_BYTES).start();
+    let mut thread = config.heap(heap_bytes, heap_bytes).start();
     for line in stdin().lines() {
         let iterations = line.unwrap().parse().unwrap();
         println!("{}", run(&mut thread, iterations).as_nanos());

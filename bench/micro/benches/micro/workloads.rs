@@ -3,37 +3,74 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use numagc_test_vm::{collections, Object, Scope, Shape, Thread};
+use numagc_test_vm::{collections, Object, Scope, Shape, Thread, KIB, MIB};
+
+use crate::refills;
+
+type Run = Box<dyn Fn(&mut Thread, u64) -> Duration>;
 
 pub struct Workload {
-    pub name: &'static str,
-    /// The built-in plan that does this job in the most similar way.
-    pub peer: &'static str,
-    pub run: fn(&mut Thread, u64) -> Duration,
+    pub name: String,
+    /// What is measured and its peer, each as a plan and options: `NAPS:barrier=object`.
+    pub contenders: [String; 2],
+    pub heap_bytes: usize,
+    pub run: Run,
 }
 
-pub const WORKLOADS: [Workload; 4] = [
-    Workload {
-        name: "allocation",
-        peer: "GenImmix",
-        run: allocation,
-    },
-    Workload {
-        name: "barrier",
-        peer: "GenImmix",
-        run: barrier,
-    },
-    Workload {
-        name: "copy",
-        peer: "GenCopy",
-        run: copy,
-    },
-    Workload {
-        name: "compaction",
-        peer: "Compressor",
-        run: compaction,
-    },
-];
+/// A built-in peer is the plan that does the job in the most similar way.
+pub fn all() -> Vec<Workload> {
+    let workload = |name: &str, ours: &str, peer: &str, run: Run| Workload {
+        name: name.into(),
+        contenders: [ours.into(), peer.into()],
+        heap_bytes: 256 * MIB,
+        run,
+    };
+    let mut all = vec![
+        workload("allocation", "NAPS", "GenImmix", Box::new(allocation)),
+        workload("barrier", "NAPS", "GenImmix", Box::new(barrier)),
+        workload("copy", "NAPS", "GenCopy", Box::new(copy)),
+        workload("compaction", "NAPS", "Compressor", Box::new(compaction)),
+        workload(
+            "cards/records",
+            "NAPS",
+            "NAPS:barrier=object",
+            Box::new(barrier),
+        ),
+        workload(
+            "cards/array",
+            "NAPS",
+            "NAPS:barrier=object",
+            Box::new(large_array),
+        ),
+    ];
+    for plan in ["NAPS", "GenImmix"] {
+        let [ours, stock] =
+            ["node-local", "stock"].map(|scheduler| format!("{plan}:scheduler={scheduler}"));
+        all.push(workload(
+            &format!("empty/{plan}"),
+            &ours,
+            &stock,
+            Box::new(empty),
+        ));
+    }
+    for (bytes, threads) in [2 * KIB, 128 * KIB]
+        .map(|bytes| [2, 20, 200, 2000].map(|threads| (bytes, threads)))
+        .concat()
+    {
+        for depth in ["node", "cache", "core"] {
+            let name = format!("refill/{} KiB/{threads} threads/{depth}", bytes / KIB);
+            let run = Box::new(move |thread: &mut Thread, iterations| {
+                refills::run(thread, iterations, bytes, threads)
+            });
+            let ours = format!("NAPS:alloc_buffers={depth}");
+            all.push(Workload {
+                heap_bytes: 1024 * MIB,
+                ..workload(&name, &ours, "NAPS:alloc_buffers=global", run)
+            });
+        }
+    }
+    all
+}
 
 /// Objects allocated, or fields written, in one iteration.
 const BATCH: usize = 1 << 20;
@@ -87,6 +124,31 @@ fn barrier(thread: &mut Thread, iterations: u64) -> Duration {
             thread.collect(Scope::Young);
         }
     })
+}
+
+/// A few stores into one long old array, with the collection that then has to find them.
+fn large_array(thread: &mut Thread, iterations: u64) -> Duration {
+    const ELEMENTS: usize = 4 * BATCH;
+    let array = thread.root(0);
+    if array.get().is_none() {
+        array.set(Some(thread.allocate(Shape::array(ELEMENTS))));
+        thread.collect(Scope::Full);
+    }
+    let mut rng = fastrand::Rng::with_seed(1);
+    time(|| {
+        for _ in 0..iterations {
+            let young = thread.allocate(node());
+            for _ in 0..1000 {
+                thread.store(array.get().unwrap(), rng.usize(..ELEMENTS), Some(young));
+            }
+            thread.collect(Scope::Young);
+        }
+    })
+}
+
+/// Collections that find nothing.
+fn empty(thread: &mut Thread, iterations: u64) -> Duration {
+    time(|| (0..iterations * 100).for_each(|_| thread.collect(Scope::Young)))
 }
 
 fn tree(thread: &mut Thread, depth: usize) -> Object {

@@ -154,3 +154,14 @@ fn collections_come_as_often_as_stress_factor_asks() {
         });
     }
 }
+
+#[test]
+fn young_collections_resume_after_a_full_one() {
+    for_each_binding(Config::new("NAPS"), |thread| {
+        thread.collect(Scope::Full);
+        while collections().total() < 4 {
+            thread.allocate(Shape::record(0, KIB));
+        }
+        assert_eq!(collections(), Collections { young: 3, full: 1 });
+    });
+}

@@ -5,6 +5,7 @@ mod drop_in;
 mod generations;
 mod heap_size;
 mod locality;
+mod pages;
 mod random;
 mod scheduler;
 mod start_up;

@@ -116,6 +116,22 @@ fn numagic_keeps_the_heap_isomorphic_when_its_channels_are_full() {
     });
 }
 
+#[test]
+fn bibop_keeps_the_heap_isomorphic_to_the_shadow_and_moves_nothing() {
+    for_each_seed(18, |seed| {
+        let mut config = naps(seed).option("plan", "BIBOP");
+        if seed % 6 == 1 {
+            config = config.heap(24 * MIB, 24 * MIB);
+        } else if seed % 6 == 2 {
+            config = config
+                .option("numa_trace", "adaptive")
+                .option("numa_roots", true);
+        }
+        run(config, Program::new(seed));
+        assert_eq!(Shadow::lock().tally.moved, 0);
+    });
+}
+
 fn built_in(plan: &str, flavour: Flavour) {
     for_each_seed(2, |seed| {
         let (heap, live_bytes) = match plan {

@@ -57,7 +57,10 @@ fn assert_complete(file: &Value) {
     for uncounted in ["gc_access", "spatial", "copy"] {
         assert!(file["locality"][uncounted].is_null(), "{file}");
     }
-    assert_eq!(file["messages"], json!({"sent": null, "received": null}));
+    assert_eq!(
+        file["messages"],
+        json!({"sent": null, "received": null, "matrix": null})
+    );
 }
 
 #[test]

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::Arc;
 
 /// The flags change only between the scheduler's stages, so they are relaxed.
-pub(super) struct Liveness {
+pub(in crate::collector) struct Liveness {
     pub heap: Arc<GenerationalHeap>,
     pub compaction: Compaction,
     live: Arc<LiveMap>,

@@ -2,16 +2,16 @@
 //!
 //! None is meant for a particular worker, so a pause never waits for an idle one to wake.
 
-use super::weak::{Keep, Phase};
+use super::rules::Inventory;
 use super::Collector;
-use crate::object::object_at;
+use crate::collector::roots::{immortal, schedule_objects};
+use crate::collector::weak::{schedule_weak, Keep, Phase};
 use crate::packet::packet;
 use crate::scheduler::gc_work::StopMutators;
 use crate::scheduler::{GCWorkScheduler, GCWorker, WorkBucketStage as Stage};
 use crate::spaces::tenuring::Census;
 use crate::tracing::marking::Marking;
 use crate::tracing::scavenge::Scavenge;
-use crate::tracing::tracer::Tracer;
 use crate::tracing::verify::{verify, Moment};
 use crate::util::VMWorkerThread;
 use crate::vm::slot::Slot;
@@ -21,6 +21,7 @@ use std::time::Instant;
 
 impl<VM: VMBinding> Collector<VM> {
     pub(super) fn schedule_young(&'static self, scheduler: &GCWorkScheduler<VM>) {
+        self.schedule_weak_remembering(scheduler);
         self.schedule::<Scavenge<VM>>(
             scheduler,
             |worker| {
@@ -37,6 +38,7 @@ impl<VM: VMBinding> Collector<VM> {
         buckets[Stage::CalculateForwarding]
             .add(packet(|worker| compaction.start(worker.scheduler())));
         buckets[Stage::Compact].add(packet(|worker| self.schedule_root_updates(worker)));
+        self.schedule_weak_forwarding(scheduler);
         self.schedule::<Marking>(
             scheduler,
             |_| {},
@@ -59,7 +61,7 @@ impl<VM: VMBinding> Collector<VM> {
             let began = Instant::now();
             self.liveness.set_collecting(true);
             begin(worker);
-            self.schedule_immortal::<P>(worker.scheduler());
+            schedule_objects::<VM, P>(worker.mmtk, immortal(&self.heap().large));
             let end = packet(move |worker| self.end(worker.tls, began, finish()));
             worker.scheduler().work_buckets[Stage::Final].add(end);
         }));
@@ -68,30 +70,16 @@ impl<VM: VMBinding> Collector<VM> {
             buckets[Stage::TPinningClosure]
                 .add(packet(|worker| self.verify(worker.tls, Moment::Before)));
         }
-        self.schedule_weak::<P>(scheduler);
+        schedule_weak::<VM, P>(scheduler, self.options());
         buckets[Stage::Unconstrained].add(StopMutators::<Keep<VM, P>>::new());
     }
 
-    fn schedule_immortal<P: Phase<VM>>(&'static self, scheduler: &GCWorkScheduler<VM>) {
-        let immortal = self.heap().large.immortal();
-        if immortal.is_empty() {
-            return;
-        }
-        Tracer::schedule(P::of(self), scheduler, Stage::Closure, None, |tracer| {
-            for start in immortal {
-                if let (object, true) = P::keep(tracer, object_at(start)) {
-                    tracer.scan_any(object);
-                }
-            }
-        });
-    }
-
     fn schedule_root_updates(&'static self, worker: &mut GCWorker<VM>) {
-        for index in 0..self.roots.lock().unwrap().len() {
+        for index in 0..self.roots.0.lock().unwrap().len() {
             worker.add_work(
                 Stage::Compact,
                 packet(move |_| {
-                    let batch = std::mem::take(&mut self.roots.lock().unwrap()[index]);
+                    let batch = std::mem::take(&mut self.roots.0.lock().unwrap()[index]);
                     for &(slot, target) in &batch {
                         let moved = self.liveness.compaction.forwarding.of(target);
                         // The binding may have stored to the slot since it reported it.
@@ -99,7 +87,7 @@ impl<VM: VMBinding> Collector<VM> {
                             slot.store(moved);
                         }
                     }
-                    self.roots.lock().unwrap()[index] = batch;
+                    self.roots.0.lock().unwrap()[index] = batch;
                 }),
             );
         }
@@ -114,13 +102,11 @@ impl<VM: VMBinding> Collector<VM> {
         if *self.options().verify {
             self.verify(tls, Moment::After);
         }
-        self.roots.lock().unwrap().clear();
+        self.roots.clear();
     }
 
     fn verify(&self, tls: VMWorkerThread, moment: Moment) {
-        let batches = self.roots.lock().unwrap();
-        let roots = batches.iter().flatten().filter_map(|(slot, _)| slot.load());
-        let immortal = self.heap().large.immortal().into_iter().map(object_at);
-        verify::<VM>(self.heap(), tls, roots.chain(immortal), moment);
+        let roots = self.roots.targets(&self.heap().large);
+        verify::<VM>(&Inventory::of(self.heap()), tls, roots, moment);
     }
 }

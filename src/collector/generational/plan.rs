@@ -1,11 +1,11 @@
 //! The plan itself.
 
-use super::choices::Choices;
-use super::liveness::Liveness;
-use super::mutator::ALLOCATORS;
-use super::reservation;
-use super::roots::RootBatch;
-use super::space::{HeapSpace, Kind};
+use super::barrier::CardMarker;
+use super::{reserving, Choices, Liveness};
+use crate::collector::mutator::{assemble, ALLOCATORS};
+use crate::collector::roots::Roots;
+use crate::collector::space::HeapSpace;
+use crate::plan::barriers::{Barrier, ObjectBarrier};
 use crate::plan::global::{BasePlan, CreateSpecificPlanArgs};
 use crate::plan::{CreateGeneralPlanArgs, GenerationalPlan, HasSpaces, PlanConstraints};
 use crate::policy::space::Space;
@@ -15,16 +15,17 @@ use crate::spaces::{GenerationalHeap, LARGE_OBJECT_BYTES};
 use crate::startup::refuse;
 use crate::tracing::marking::Marking;
 use crate::tracing::scavenge::Scavenge;
+use crate::tracing::workers::Locality;
 use crate::util::alloc::AllocatorSelector;
 use crate::util::conversions::bytes_to_pages_up;
-use crate::util::heap::{SpaceStats, VMRequest};
+use crate::util::heap::SpaceStats;
 use crate::util::metadata::side_metadata::SideMetadataContext;
-use crate::util::{Address, ObjectReference, VMWorkerThread};
+use crate::util::{Address, ObjectReference, VMMutatorThread, VMWorkerThread};
 use crate::vm::VMBinding;
-use crate::{AllocationSemantics, BarrierSelector, Plan, MMTK};
+use crate::{AllocationSemantics, BarrierSelector, Mutator, Plan, MMTK};
 use enum_map::EnumMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 /// By whether the object barrier is in use, and then by whether the collection is full. Only full
 /// collections forward weak references in a pass of their own.
@@ -55,11 +56,11 @@ pub(crate) struct Collector<VM: VMBinding> {
     base: BasePlan<VM>,
     constraints: &'static [PlanConstraints; 2],
     full_requested: AtomicBool,
-    pub(super) spaces: [HeapSpace<VM>; 3],
+    spaces: [HeapSpace<VM, Liveness>; 3],
     pub(super) liveness: Arc<Liveness>,
     pub(super) scavenge: Scavenge<VM>,
     pub(super) marking: Marking,
-    pub(super) roots: Mutex<Vec<RootBatch<VM>>>,
+    pub(super) roots: Roots<VM>,
 }
 
 impl<VM: VMBinding> Collector<VM> {
@@ -70,9 +71,9 @@ impl<VM: VMBinding> Collector<VM> {
     }
 
     fn try_new(mut args: CreateGeneralPlanArgs<VM>, choices: Choices) -> Result<Self, String> {
-        let choices = choices.overridden_by(&args.options)?;
-        let log_bits = reservation::log_bits::<VM>(&args.options)?;
-        let heap = Arc::new(reservation::reserve(&mut args, choices, log_bits)?);
+        let choices = choices.overridden_by(&args.options);
+        let log_bits = reserving::log_bits::<VM>(&args.options)?;
+        let heap = Arc::new(reserving::reserve(&mut args, choices, log_bits)?);
         let live = LiveMap::new(heap.reserved())
             .map_err(|cause| format!("the system refused address space for the marks: {cause}"))?;
         let live = Arc::new(live);
@@ -81,11 +82,8 @@ impl<VM: VMBinding> Collector<VM> {
             live.clone(),
             choices.local_compact,
         ));
-        let [young, full] = [choices.young_trace(), choices.trace]
-            .map(|trace| choices.locality(trace, &args.options));
-        if young.routing.is_some() {
-            args.scheduler.numa.traffic().expect_messages();
-        }
+        let locality = |trace| Locality::new(trace, choices.local_roots, &args.options);
+        let (young, full) = (locality(choices.young_trace())?, locality(choices.trace)?);
         let marking = Marking::new(live, heap.regions.clone(), &args.scheduler, full);
         let scavenge = Scavenge::new(heap, &args.scheduler, young, choices.local_copy);
 
@@ -95,15 +93,7 @@ impl<VM: VMBinding> Collector<VM> {
             constraints: &constraints[0],
             global_side_metadata_specs: SideMetadataContext::new_global_specs(log_bits.as_slice()),
         };
-        let kinds = [
-            ("heap", Kind::Ordinary),
-            ("unmoving", Kind::Unmoving),
-            ("immortal", Kind::Immortal),
-        ];
-        let spaces = kinds.map(|(name, kind)| {
-            let args = args.get_normal_space_args(name, true, false, VMRequest::Discontiguous);
-            HeapSpace::new(args, kind, liveness.clone())
-        });
+        let spaces = HeapSpace::all(&mut args, &liveness);
         Ok(Self {
             base: BasePlan::new(args),
             constraints,
@@ -121,6 +111,16 @@ impl<VM: VMBinding> Collector<VM> {
         mmtk.get_plan()
             .downcast_ref()
             .expect("one of our generational plans")
+    }
+
+    pub fn create_mutator(tls: VMMutatorThread, mmtk: &'static MMTK<VM>) -> Mutator<VM> {
+        let collector = Self::of(mmtk);
+        let marker = CardMarker::new(collector.heap());
+        let barrier: Box<dyn Barrier<VM>> = match collector.heap().card_table_base() {
+            Some(_) => Box::new(marker),
+            None => Box::new(ObjectBarrier::new(marker)),
+        };
+        assemble(tls, mmtk, &collector.spaces, barrier)
     }
 
     pub fn heap(&self) -> &GenerationalHeap {
@@ -192,8 +192,10 @@ impl<VM: VMBinding> Plan for Collector<VM> {
         self.spaces[0].reserved_pages() + self.base.get_used_pages()
     }
 
+    /// Upstream makes the next collection an emergency, and full, unless its own allocators have
+    /// succeeded since. It does not see a binding that allocates from the heap directly.
     fn last_collection_was_exhaustive(&self) -> bool {
-        self.last_collection_full_heap()
+        self.last_collection_full_heap() && self.heap().has_refused_all()
     }
 
     fn current_gc_may_move_object(&self) -> bool {

@@ -1,0 +1,112 @@
+//! Starting a collection: on request, or when an allocation fails.
+
+use crate::error::{require, Error};
+use crate::heap::{heap, started};
+use crate::roots;
+use crate::suspension::unstoppable;
+use mmtk::util::Address;
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Condvar, Mutex, MutexGuard};
+use std::time::Instant;
+
+/// Other threads may use up what a collection frees before this one gets any, but not this often.
+const MOST_ATTEMPTS: usize = 200;
+/// The first failure may come before any collection, and the second after one that began earlier.
+const MOST_FUTILE_ATTEMPTS: usize = 3;
+
+/// Held from the first hook to the second.
+static TURN: Mutex<()> = Mutex::new(());
+/// Raised only in a turn.
+static DISABLED: AtomicUsize = AtomicUsize::new(0);
+static UNDER_WAY: Mutex<bool> = Mutex::new(false);
+static ENDED: Condvar = Condvar::new();
+static PAUSED_NANOSECONDS: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    static HAS_TURN: Cell<bool> = const { Cell::new(false) };
+}
+
+/// None in a hook, whose thread has the turn already.
+fn take_turn() -> Option<MutexGuard<'static, ()>> {
+    (!HAS_TURN.get()).then(|| TURN.lock().unwrap())
+}
+
+/// Collects, unless collection is disabled or the caller is a hook. Returns whether it did.
+pub fn collect() -> Result<bool, Error> {
+    heap().map(|_| collect_unless(|| false))
+}
+
+/// No collection starts until [`enable`] has been called as often. The heap grows to its maximum instead.
+pub fn disable() {
+    let _turn = take_turn();
+    DISABLED.fetch_add(1, Relaxed);
+}
+
+pub fn enable() -> Result<(), Error> {
+    let lowered = DISABLED.fetch_update(Relaxed, Relaxed, |depth| depth.checked_sub(1));
+    require(lowered.is_ok(), || "collection is not disabled".into())
+}
+
+/// False if no collection is allowed.
+fn collect_unless(is_needless: impl FnOnce() -> bool) -> bool {
+    let Some(_turn) = take_turn().filter(|_| DISABLED.load(Relaxed) == 0) else {
+        return false;
+    };
+    if !is_needless() {
+        let heap = started();
+        HAS_TURN.set(true);
+        heap.config.before_collection.inspect(|hook| hook());
+        roots::while_frozen(|| {
+            let began = Instant::now();
+            *UNDER_WAY.lock().unwrap() = true;
+            assert!(unstoppable(|| mmtk::numa::request_collection(
+                heap.mmtk, true
+            )));
+            drop(ENDED.wait_while(UNDER_WAY.lock().unwrap(), |under_way| *under_way));
+            PAUSED_NANOSECONDS.fetch_add(began.elapsed().as_nanos() as u64, Relaxed);
+        });
+        heap.config.after_collection.inspect(|hook| hook());
+        HAS_TURN.set(false);
+    }
+    true
+}
+
+/// Called once the threads have been resumed, since one may have been stopped with the lock.
+pub fn announce_end() {
+    *UNDER_WAY.lock().unwrap() = false;
+    ENDED.notify_one();
+}
+
+pub fn paused_nanoseconds() -> u64 {
+    PAUSED_NANOSECONDS.load(Relaxed)
+}
+
+/// Tries `allocate`, and collects or grows the heap until it succeeds or that cannot help.
+#[inline]
+pub fn allocate_slowly(
+    bytes: usize,
+    mut allocate: impl FnMut() -> Option<Address>,
+) -> Result<Address, Error> {
+    let pages = started().pages;
+    let mut futile = 0;
+    for _ in 0..MOST_ATTEMPTS {
+        let collections = pages.collections();
+        if let Some(start) = unstoppable(&mut allocate) {
+            return Ok(start);
+        }
+        let usage = unstoppable(|| pages.usage());
+        futile += usize::from(usage.capacity == usage.max && !pages.was_outrun(bytes));
+        if bytes > usage.max || futile == MOST_FUTILE_ATTEMPTS || pages.overhead_limit_exceeded() {
+            break;
+        }
+        let more = bytes.max(usage.capacity / 8);
+        if !collect_unless(|| pages.collections() != collections)
+            && !unstoppable(|| pages.grow(more))
+        {
+            break;
+        }
+    }
+    let max_bytes = unstoppable(|| pages.usage()).max;
+    Err(Error::Exhausted { bytes, max_bytes })
+}

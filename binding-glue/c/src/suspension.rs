@@ -1,0 +1,162 @@
+//! Stopping threads wherever they are.
+//!
+//! The collector sets a thread's `wanted` flag and sends it a signal. The kernel saves the thread's
+//! registers on its stack, and the handler notes how deep the stack then is, answers, and sleeps until
+//! the count of resumptions moves. Inside [`unstoppable`], the handler only notes the signal, and the
+//! thread sends it to itself again on the way out.
+//!
+//! The invariant: a stopped thread holds no lock that the collector needs.
+
+use mmtk::util::Address;
+use std::cell::Cell;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{compiler_fence, AtomicBool, AtomicU32, AtomicUsize};
+use std::{mem, ptr};
+
+/// Boehm's collector uses the same one, so programs that might use either already leave it alone.
+const SIGNAL: libc::c_int = libc::SIGPWR;
+const PATIENCE_SECONDS: libc::time_t = 10;
+
+/// Threads that have yet to answer. Each releases its own writes as it counts itself off.
+static AWAITED: AtomicU32 = AtomicU32::new(0);
+/// Moving it releases all that the collection wrote.
+static RESUMPTIONS: AtomicU32 = AtomicU32::new(0);
+
+thread_local! {
+    static OWN: Cell<*const Stoppable> = const { Cell::new(ptr::null()) };
+    static DEPTH: AtomicUsize = const { AtomicUsize::new(0) };
+    static PUT_OFF: AtomicBool = const { AtomicBool::new(false) };
+}
+
+pub struct Stoppable {
+    thread: libc::pthread_t,
+    wanted: AtomicBool,
+    stopped_at: AtomicUsize,
+}
+
+impl Stoppable {
+    pub fn current() -> Self {
+        Self {
+            // SAFETY: it has no preconditions.
+            thread: unsafe { libc::pthread_self() },
+            wanted: false.into(),
+            stopped_at: 0.into(),
+        }
+    }
+
+    /// Lets the calling thread answer for this one, or with null for none.
+    ///
+    /// # Safety
+    /// It stays valid until this is called again.
+    pub unsafe fn adopt(own: *const Self) {
+        OWN.set(own);
+        let mut signals = mem::zeroed();
+        libc::sigaddset(&mut signals, SIGNAL);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &signals, ptr::null_mut());
+    }
+
+    /// While it is stopped: the lowest address of its stack that is in use.
+    pub fn stack_pointer(&self) -> Address {
+        Address::ZERO + self.stopped_at.load(Relaxed)
+    }
+}
+
+pub fn install_handler() {
+    // SAFETY: all zeroes is an empty action, and the handler calls only what a handler may.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        action.sa_sigaction = on_signal as extern "C" fn(libc::c_int) as usize;
+        action.sa_flags = libc::SA_RESTART;
+        // The program's own handlers must not run during a collection.
+        libc::sigfillset(&mut action.sa_mask);
+        libc::sigaction(SIGNAL, &action, ptr::null_mut());
+    }
+}
+
+/// Runs `action`, which must not wait for a collection, to its end before the thread can be stopped.
+#[inline]
+pub fn unstoppable<R>(action: impl FnOnce() -> R) -> R {
+    // The fences order these against the handler, which runs on this thread.
+    let deepen = |by: isize| {
+        compiler_fence(SeqCst);
+        let now = DEPTH.with(|depth| {
+            depth.store(depth.load(Relaxed).wrapping_add_signed(by), Relaxed);
+            depth.load(Relaxed)
+        });
+        compiler_fence(SeqCst);
+        now
+    };
+    deepen(1);
+    let result = action();
+    if deepen(-1) == 0 && PUT_OFF.with(|flag| flag.load(Relaxed) && flag.swap(false, Relaxed)) {
+        // SAFETY: the handler is installed, since it set the flag.
+        unsafe { libc::raise(SIGNAL) };
+    }
+    result
+}
+
+extern "C" fn on_signal(_: libc::c_int) {
+    // SAFETY: `adopt` keeps it valid.
+    let Some(own) = (unsafe { OWN.get().as_ref() }) else {
+        return;
+    };
+    if DEPTH.with(|depth| depth.load(Relaxed)) > 0 {
+        return PUT_OFF.with(|flag| flag.store(true, Relaxed));
+    }
+    if !own.wanted.swap(false, Acquire) {
+        return;
+    }
+    // SAFETY: it points to this thread's `errno`, which the interrupted code may be about to read.
+    let (errno, saved) = unsafe { (libc::__errno_location(), *libc::__errno_location()) };
+    own.stopped_at
+        .store(ptr::from_ref(&saved) as usize, Relaxed);
+    let resumptions = RESUMPTIONS.load(Relaxed);
+    if AWAITED.fetch_sub(1, AcqRel) == 1 {
+        wake_all(&AWAITED);
+    }
+    while RESUMPTIONS.load(Acquire) == resumptions {
+        wait(&RESUMPTIONS, resumptions);
+    }
+    // SAFETY: as above.
+    unsafe { errno.write(saved) };
+}
+
+/// Returns once all of these threads, which must be alive, have stopped.
+pub fn stop<'a>(threads: impl ExactSizeIterator<Item = &'a Stoppable>) {
+    AWAITED.store(threads.len() as u32, Relaxed);
+    for thread in threads {
+        // It releases the count above to the handler.
+        thread.wanted.store(true, Release);
+        // SAFETY: the thread is alive.
+        unsafe { libc::pthread_kill(thread.thread, SIGNAL) };
+    }
+    while let awaited @ 1.. = AWAITED.load(Acquire) {
+        if !wait(&AWAITED, awaited) {
+            eprintln!("bibop: {awaited} registered threads do not stop; none may block SIGPWR or replace its handler");
+        }
+    }
+}
+
+pub fn resume() {
+    RESUMPTIONS.fetch_add(1, Release);
+    wake_all(&RESUMPTIONS);
+}
+
+/// Sleeps unless `word` has moved on from `value`. False if patience ran out.
+fn wait(word: &AtomicU32, value: u32) -> bool {
+    let timeout = libc::timespec {
+        tv_sec: PATIENCE_SECONDS,
+        tv_nsec: 0,
+    };
+    let operation = libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG;
+    // SAFETY: the kernel only reads the word and the timeout, and both outlive the call.
+    let status =
+        unsafe { libc::syscall(libc::SYS_futex, word.as_ptr(), operation, value, &timeout) };
+    status == 0 || std::io::Error::last_os_error().raw_os_error() != Some(libc::ETIMEDOUT)
+}
+
+fn wake_all(word: &AtomicU32) {
+    let operation = libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG;
+    // SAFETY: the kernel uses the word's address only as a key.
+    unsafe { libc::syscall(libc::SYS_futex, word.as_ptr(), operation, i32::MAX) };
+}

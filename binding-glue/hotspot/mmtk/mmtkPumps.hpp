@@ -1,0 +1,43 @@
+// Allocation in generated code under BIBOP, in place of the TLAB's.
+//
+// The object's size picks one of the thread's pumps. Below the last cell of its run, the pump is
+// bumped. The last cell holds the pump's next state. A pump whose cursor is null is empty.
+
+#ifndef SHARE_GC_MMTK_MMTKPUMPS_HPP
+#define SHARE_GC_MMTK_MMTKPUMPS_HPP
+
+#include "asm/macroAssembler.hpp"
+#include "gc/mmtk/mmtkHeap.hpp"
+#include "gc/shared/barrierSetAssembler.hpp"
+#include "gc/shared/c2/barrierSetC2.hpp"
+
+class MMTkPumps : AllStatic {
+ public:
+  static const int cursor_offset = offsetof(MMTkPump, cursor);
+  static const int last_offset = offsetof(MMTkPump, last);
+
+  static const MMTkPumpPlace* places() { return MMTkHeap::heap()->traits().pump_places; }
+
+  // This many words, or more, get a pump that is always empty.
+  static int large_words() { return MMTkHeap::heap()->traits().pump_place_count - 1; }
+
+  static MMTkPumpPlace place_of(size_t bytes) {
+    return places()[MIN2<size_t>(bytes / HeapWordSize, large_words())];
+  }
+};
+
+// For the interpreter and C1.
+class MMTkPumpAssembler : public BarrierSetAssembler {
+ public:
+  void tlab_allocate(MacroAssembler* masm, Register thread, Register obj, Register size,
+                     int constant_size, Register t1, Register t2, Label& slow_case) override;
+};
+
+class MMTkPumpC2 : public BarrierSetC2 {
+ public:
+  Node* obj_allocate(PhaseMacroExpand* macro, Node* mem, Node* ctrl, Node* size, Node*& i_o,
+                     Node*& slow_ctrl, Node*& fast_ctrl, Node*& fast_mem,
+                     intx prefetch_lines) const override;
+};
+
+#endif  // SHARE_GC_MMTK_MMTKPUMPS_HPP

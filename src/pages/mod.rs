@@ -1,0 +1,37 @@
+//! The memory of a non-moving heap, as a big bag of pages (Saiu, section 4).
+//!
+//! ```text
+//! | regions of pages ->                               <- large objects |
+//! ```
+//!
+//! A page is cut into equal cells, all of one [`Kind`]. Objects have no header, and a page holds
+//! nothing but cells: its kind is in [`table`], and its marks in [`marks`]. A page is *empty*, or in
+//! its kind's *source* with some cells free, or in one thread's hands, or *spent*. A collection
+//! takes every page back, and [`census`] sorts them again. The cells of a page are swept only when a
+//! thread comes to allocate from it.
+
+mod census;
+mod heap;
+mod kind;
+mod limit;
+mod marks;
+mod pump;
+mod supply;
+mod table;
+
+pub(crate) use census::Count;
+pub(crate) use heap::PagedSettings;
+pub use heap::{Cell, PagedHeap};
+pub use kind::{Kind, SizeClasses};
+pub use pump::Pump;
+
+/// A page is this large, and aligned to its size.
+pub const LOG_PAGE_BYTES: usize = 14;
+
+/// A larger object gets whole pages to itself.
+pub const LARGEST_CELL_BYTES: usize = PAGE_BYTES / 2;
+
+/// There is one mark for every so many bytes.
+pub const SMALLEST_CELL_BYTES: usize = 16;
+
+pub(crate) const PAGE_BYTES: usize = 1 << LOG_PAGE_BYTES;

@@ -1,0 +1,107 @@
+//! The free regions of a range. Small objects take them from the bottom, and large ones from the top.
+
+use super::geometry::Span;
+use super::regions::Regions;
+use super::SpacePolicy;
+use crate::topology::NodeId;
+use crate::util::Address;
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+pub(crate) struct RegionPool {
+    policy: SpacePolicy,
+    regions: Arc<Regions>,
+    shelves: Mutex<Shelves>,
+}
+
+/// Regions are named by their index here.
+struct Shelves {
+    free: BTreeSet<usize>,
+    /// The free regions that still have pages.
+    resident: BTreeSet<usize>,
+}
+
+pub(crate) struct Taken {
+    pub region: Address,
+    pub has_pages: bool,
+}
+
+impl RegionPool {
+    pub fn new(span: Span, policy: SpacePolicy, regions: Arc<Regions>) -> Self {
+        regions.apply(span, policy);
+        let shelves = Mutex::new(Shelves {
+            free: (regions.index(span.start)..regions.index(span.end())).collect(),
+            resident: BTreeSet::new(),
+        });
+        Self {
+            policy,
+            regions,
+            shelves,
+        }
+    }
+
+    pub fn is_fragmented(&self) -> bool {
+        self.policy == SpacePolicy::Fragmented
+    }
+
+    /// Whether memory at `address` is where the policy wants it for a thread on `node`.
+    pub fn suits(&self, address: Address, node: NodeId) -> bool {
+        self.regions.home(address).is_none_or(|home| home == node)
+    }
+
+    fn claim(&self, shelves: &mut Shelves, index: usize, node: NodeId) -> Taken {
+        shelves.free.remove(&index);
+        let region = self.regions.start(index);
+        let has_pages = shelves.resident.remove(&index) && self.suits(region, node);
+        self.regions.assign(region, self.policy, node);
+        Taken { region, has_pages }
+    }
+
+    /// The lowest free region that suits `node`, or else the lowest.
+    pub fn take(&self, node: NodeId) -> Option<Taken> {
+        let mut shelves = self.shelves.lock().unwrap();
+        let mut free = shelves.free.iter();
+        let suitable = free.find(|&&index| self.suits(self.regions.start(index), node));
+        let index = *suitable.or(shelves.free.first())?;
+        Some(self.claim(&mut shelves, index, node))
+    }
+
+    /// The highest run of `count` free regions.
+    pub fn take_run(&self, count: usize, node: NodeId) -> Option<Range<Address>> {
+        let mut shelves = self.shelves.lock().unwrap();
+        let mut run = 0..0;
+        shelves.free.iter().rev().find(|&&index| {
+            let end = if index + 1 == run.start {
+                run.end
+            } else {
+                index + 1
+            };
+            run = index..end;
+            run.len() == count
+        })?;
+        for index in run.clone() {
+            self.claim(&mut shelves, index, node);
+        }
+        Some(self.regions.start(run.start)..self.regions.start(run.end))
+    }
+
+    pub fn free(&self, region: Address) {
+        let mut shelves = self.shelves.lock().unwrap();
+        shelves.free.insert(self.regions.index(region));
+        shelves.resident.insert(self.regions.index(region));
+    }
+
+    pub fn free_regions(&self) -> usize {
+        self.shelves.lock().unwrap().free.len()
+    }
+
+    /// Gives back the pages of free regions, but for about `bytes` of them.
+    pub fn expect_growth(&self, bytes: usize) {
+        let mut shelves = self.shelves.lock().unwrap();
+        while shelves.resident.len() > bytes.div_ceil(self.regions.bytes()) {
+            let index = shelves.resident.pop_last().expect("more than none");
+            self.regions.release(self.regions.start(index));
+        }
+    }
+}
