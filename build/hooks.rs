@@ -263,6 +263,22 @@ pub const HOOKS: &[Hook] = &[
                 = crate::layout::side_metadata::GLOBAL_SIDE_METADATA_BASE_ADDRESS",
         ),
     },
+    Hook {
+        reason: "Our plans map little side metadata or none, and to reserve all of it takes 3 MB",
+        file: "util/metadata/side_metadata/mod.rs",
+        anchor: "set_vm_side_metadata_specs(&vm_side_metadata_specs);",
+        edit: After(
+            "if options.plan_is_ours() {
+                return layout::SIDE_METADATA_BASE_ADDRESS.set(*options.side_metadata_base_address).unwrap();
+            }",
+        ),
+    },
+    Hook {
+        reason: "The hook above sets the base",
+        file: "util/metadata/side_metadata/layout.rs",
+        anchor: "static SIDE_METADATA_BASE_ADDRESS:",
+        edit: Before("pub(super)"),
+    },
     // Scheduling and statistics.
     Hook {
         reason: "The scheduler has a part that is ours",

@@ -110,8 +110,8 @@ pub enum TraceChoice {
 #[non_exhaustive]
 pub enum BufferDepth {
     Global,
-    #[default]
     Node,
     Cache,
+    #[default]
     Core,
 }

@@ -118,14 +118,22 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
         home: Option<NodeId>,
         start: impl FnOnce(&mut Tracer<VM, C>) + Send + 'static,
     ) -> impl GCWork<VM> {
-        packet(move |worker| {
-            Tracer::run(closure, worker, stage, |tracer| {
-                if let (Some(router), Some(home)) = (&closure.workers().router, home) {
-                    let stolen = router.may_steal && router.serving(home) != tracer.node;
-                    tracer.stealing = if stolen { STOLEN_EDGES } else { 0 };
+        packet(move |worker: &mut GCWorker<VM>| {
+            let own = worker.scheduler().numa.node_of_worker(worker.ordinal);
+            let owner = closure.workers().router.as_ref().zip(home);
+            let owner = owner.map(|(router, home)| (router.serving(home), router.may_steal));
+            match owner.filter(|&(owner, _)| owner != own) {
+                None => Tracer::run(closure, worker, stage, start),
+                Some((_, true)) => Tracer::run(closure, worker, stage, |tracer| {
+                    tracer.stealing = STOLEN_EDGES;
+                    start(tracer)
+                }),
+                // The scheduler stole it, which a purely distributed trace does not allow.
+                Some((owner, false)) => {
+                    let work = packet(move |worker| Tracer::run(closure, worker, stage, start));
+                    add_bound(worker.scheduler(), stage, owner, work)
                 }
-                start(tracer)
-            })
+            }
         })
     }
 
