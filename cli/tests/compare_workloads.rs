@@ -15,7 +15,7 @@ const COLLECTORS: [&str; 9] = [
     "NumaGiC:numa_topology=virtual:2:verify=true",
     "NumaGiC:numa_topology=virtual:3:verify=true:threads=3:-XX:ActiveProcessorCount=3",
     "NumaGiC:numa_topology=virtual:8:verify=true:threads=8:-XX:ActiveProcessorCount=8",
-    "BIBOP:numa_topology=virtual:2:verify=true",
+    "BIBOP:numa_topology=virtual:2:verify=true:-Xms4m",
 ];
 
 /// Runs a command, and returns its output and its result file. A failure keeps the logs.

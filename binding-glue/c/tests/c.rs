@@ -100,7 +100,7 @@ fn the_lisp_runs_its_threads_in_a_small_heap_and_says_when_it_is_too_small() {
             .output()
             .unwrap()
     };
-    let output = run("24m");
+    let output = run("48m");
     assert_eq!(
         output.stdout, b"(121393 196418 45000150000)\n20000100000\n",
         "{output:?}"

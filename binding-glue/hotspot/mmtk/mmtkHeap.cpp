@@ -138,6 +138,7 @@ HeapWord* MMTkHeap::mem_allocate(size_t words, bool* overhead_limit_exceeded) {
     // The count changes only at a safepoint, and there is none from here to the request.
     const uint collections = total_collections();
     HeapWord* result = MMTk::calls().allocate(mutator, words * HeapWordSize, /*may_grow=*/starting);
+    thread->incr_allocated_bytes(MMTk::calls().take_uncounted_bytes(mutator));
     if (result == nullptr && starting) {
       vm_exit_during_initialization("The heap is too small to start the JVM; raise -Xms and -Xmx");
     }

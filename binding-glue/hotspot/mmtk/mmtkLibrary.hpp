@@ -133,6 +133,7 @@ struct MMTkCalls {
   void (*destroy_mutator)(Thread* thread);
   MMTkBuffer (*allocate_buffer)(MMTkMutator* mutator, size_t min_bytes, size_t desired_bytes);
   HeapWord* (*allocate)(MMTkMutator* mutator, size_t bytes, bool may_grow);
+  intptr_t (*take_uncounted_bytes)(MMTkMutator* mutator);
   void (*object_written)(MMTkMutator* mutator, oopDesc* object);
   void (*slots_written)(MMTkMutator* mutator, void* first, size_t count);
   bool (*collect)(bool full);

@@ -216,6 +216,7 @@ pub struct Calls {
     pub destroy_mutator: extern "C" fn(VMThread),
     pub allocate_buffer: extern "C" fn(&mut Mutator, usize, usize) -> Buffer,
     pub allocate: extern "C" fn(&mut Member, usize, bool) -> Address,
+    pub take_uncounted_bytes: extern "C" fn(&mut Member) -> isize,
     pub object_written: extern "C" fn(&mut Mutator, ObjectReference),
     pub slots_written: extern "C" fn(&'static mut Mutator, Address, usize),
     pub collect: extern "C" fn(bool) -> bool,

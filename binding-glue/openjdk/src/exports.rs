@@ -3,7 +3,7 @@
 use crate::abi::{hotspot, Calls, Upcalls, UPCALLS};
 use crate::heap::{self, heap};
 use crate::{
-    allocation, barrier, heap_walk, mutators, object, options, pause, references, workers,
+    allocation, barrier, heap_walk, mutators, object, options, pause, pumps, references, workers,
 };
 use mmtk::util::{VMMutatorThread, VMThread};
 use std::ffi::CString;
@@ -17,6 +17,7 @@ static CALLS: Calls = Calls {
     destroy_mutator: mutators::destroy,
     allocate_buffer: allocation::allocate_buffer,
     allocate: allocation::allocate,
+    take_uncounted_bytes: pumps::take_uncounted_bytes,
     object_written: barrier::object_written,
     slots_written: barrier::slots_written,
     collect: pause::collect,

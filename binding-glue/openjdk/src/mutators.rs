@@ -43,7 +43,7 @@ pub extern "C" fn destroy(thread: VMThread) {
 pub fn empty_pumps() {
     for member in MUTATORS.lock().unwrap().values() {
         // SAFETY: its thread is stopped, and no worker is using it yet.
-        unsafe { member.as_mut_ref::<Member>() }.pumps = Pumps::EMPTY;
+        unsafe { member.as_mut_ref::<Member>() }.pumps.empty();
     }
 }
 

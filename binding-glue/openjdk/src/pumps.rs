@@ -10,9 +10,18 @@ use mmtk::numa::{PagedHeap, SizeClasses, LARGEST_CELL_BYTES};
 use mmtk::util::constants::BYTES_IN_WORD;
 use mmtk::util::Address;
 
-/// The last stays empty. Large objects are sent there, and so to the slow path.
-#[repr(transparent)]
-pub struct Pumps([Pump; SizeClasses::COUNT + 1]);
+#[repr(C)]
+pub struct Pumps {
+    /// The last stays empty. Large objects are sent there, and so to the slow path.
+    by_class: [Pump; SizeClasses::COUNT + 1],
+    /// The cells taken, less the objects of the slow path, which HotSpot counts itself.
+    uncounted_bytes: isize,
+}
+
+/// What to add to HotSpot's count of the bytes that the thread has allocated.
+pub extern "C" fn take_uncounted_bytes(member: &mut Member) -> isize {
+    std::mem::take(&mut member.pumps.uncounted_bytes)
+}
 
 const EMPTY: Pump = Pump {
     cursor: Address::ZERO,
@@ -23,7 +32,7 @@ const EMPTY: Pump = Pump {
 pub fn places(heap: &PagedHeap) -> Vec<PumpPlace> {
     let place = |words| {
         let class = SizeClasses::class_of(words * BYTES_IN_WORD);
-        let offset = std::mem::offset_of!(Member, pumps)
+        let offset = std::mem::offset_of!(Member, pumps.by_class)
             + class.unwrap_or(SizeClasses::COUNT) * size_of::<Pump>();
         PumpPlace {
             offset: offset.try_into().expect("a mutator is small"),
@@ -36,7 +45,14 @@ pub fn places(heap: &PagedHeap) -> Vec<PumpPlace> {
 }
 
 impl Pumps {
-    pub const EMPTY: Self = Self([EMPTY; SizeClasses::COUNT + 1]);
+    pub const EMPTY: Self = Self {
+        by_class: [EMPTY; SizeClasses::COUNT + 1],
+        uncounted_bytes: 0,
+    };
+
+    pub fn empty(&mut self) {
+        self.by_class.fill(EMPTY);
+    }
 
     /// Room for one object, not zeroed.
     pub fn allocate(&mut self, heap: &PagedHeap, bytes: usize) -> Option<Address> {
@@ -44,10 +60,12 @@ impl Pumps {
         let Some(class) = SizeClasses::class_of(bytes) else {
             return heap.allocate_large(kinds[0], bytes);
         };
-        let (pump, cell_bytes) = (&mut self.0[class], kinds[class].cell_bytes());
+        let (pump, cell_bytes) = (&mut self.by_class[class], kinds[class].cell_bytes());
         if pump.cursor.is_zero() {
             let mut link = Address::from_mut_ptr(pump);
-            let runs = heap.sweep_page(kinds[class])?;
+            let runs = heap
+                .sweep_page(kinds[class])?
+                .inspect(|run| self.uncounted_bytes += (run.end - run.start) as isize);
             let states = runs.map(|run| Pump {
                 cursor: run.start,
                 last: run.end - cell_bytes,
@@ -58,6 +76,7 @@ impl Pumps {
                 link = state.last;
             }
         }
+        self.uncounted_bytes -= bytes as isize;
         let cell = pump.cursor;
         if cell < pump.last {
             pump.cursor += cell_bytes;

@@ -57,6 +57,10 @@ public final class Placement {
           @Override
           public void run() {
             boolean pinned = pin(cpu);
+            // Uses up the buffer that the thread took before it was pinned.
+            for (int i = 0; i < ARRAYS_PER_MEGABYTE; i++) {
+              garbage = new byte[ARRAY_BYTES];
+            }
             for (int i = 0; pinned && i < megabytes * ARRAYS_PER_MEGABYTE; i++) {
               arrays.add(new byte[ARRAY_BYTES]);
             }

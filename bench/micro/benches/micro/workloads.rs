@@ -43,16 +43,6 @@ pub fn all() -> Vec<Workload> {
             Box::new(large_array),
         ),
     ];
-    for plan in ["NAPS", "GenImmix"] {
-        let [ours, stock] =
-            ["node-local", "stock"].map(|scheduler| format!("{plan}:scheduler={scheduler}"));
-        all.push(workload(
-            &format!("empty/{plan}"),
-            &ours,
-            &stock,
-            Box::new(empty),
-        ));
-    }
     for (bytes, threads) in [2 * KIB, 128 * KIB]
         .map(|bytes| [2, 20, 200, 2000].map(|threads| (bytes, threads)))
         .concat()
@@ -144,11 +134,6 @@ fn large_array(thread: &mut Thread, iterations: u64) -> Duration {
             thread.collect(Scope::Young);
         }
     })
-}
-
-/// Collections that find nothing.
-fn empty(thread: &mut Thread, iterations: u64) -> Duration {
-    time(|| (0..iterations * 100).for_each(|_| thread.collect(Scope::Young)))
 }
 
 fn tree(thread: &mut Thread, depth: usize) -> Object {

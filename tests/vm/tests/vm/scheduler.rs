@@ -141,7 +141,14 @@ fn a_bindings_designated_packet_runs_on_its_workers_own_thread() {
 fn workers_exit_for_a_fork_and_come_back_and_exit_for_good() {
     for (plan, without) in [("NAPS", ""), ("ConcurrentImmix", "worker-limit")] {
         Case::new(plan).passes(|| {
-            let threads = || fs::read_dir("/proc/self/task").unwrap().count();
+            // A listing of /proc/self/task can miss threads while others exit.
+            let threads = || -> usize {
+                let status = fs::read_to_string("/proc/self/status").unwrap();
+                let count = status
+                    .lines()
+                    .find_map(|line| line.strip_prefix("Threads:"));
+                count.unwrap().trim().parse().unwrap()
+            };
             let without_workers = threads();
             let await_exits = || {
                 while threads() > without_workers {
