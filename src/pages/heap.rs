@@ -1,7 +1,7 @@
-//! The paged heap: giving out pages, sweeping them, and finding the object at an address.
+//! The paged heap: giving out pages and large objects, and sweeping.
 
 use super::limit::Limit;
-use super::marks::{self, Marks, UNMARKED};
+use super::marks::{Marks, UNMARKED};
 use super::supply::Supply;
 use super::table::{PageTable, Role};
 use super::{Kind, SizeClasses, PAGE_BYTES};
@@ -27,15 +27,6 @@ pub(crate) struct PagedSettings {
     pub bytes: RangeInclusive<usize>,
     /// Where refills are counted, if they are.
     pub refills: Option<Arc<Refills>>,
-}
-
-/// The memory of one object.
-#[derive(Clone, Copy)]
-#[non_exhaustive]
-pub struct Cell {
-    pub start: Address,
-    pub bytes: usize,
-    pub kind: &'static Kind,
 }
 
 /// The heap of the BIBOP plan.
@@ -131,66 +122,6 @@ impl PagedHeap {
             .assign(kind, Role::Head, bytes / BYTES_IN_PAGE);
         self.trim();
         Some(start)
-    }
-
-    /// The object that holds `address`, which may be any number at all. The cells that a thread has
-    /// been given count as objects, and so do dead ones until the next collection.
-    #[inline(always)]
-    pub fn find(&self, address: Address) -> Option<Cell> {
-        if !self.span.contains(address) {
-            return None;
-        }
-        let (page, base) = (self.table.at(address), address.align_down(PAGE_BYTES));
-        let kind = page.kind()?;
-        if page.role() != Role::Cells {
-            return self.find_large(address);
-        }
-        // This returns `address` itself, so that the caller need not wait for the arithmetic.
-        let offset = address - base;
-        if kind.cell_offset(offset) != offset || offset >= page.extent() {
-            return self.find_with_care(kind, address);
-        }
-        Some(Cell {
-            start: address,
-            bytes: kind.cell_bytes(),
-            kind,
-        })
-    }
-
-    /// For an interior pointer, or a page that is not swept that far.
-    #[inline(never)]
-    fn find_with_care(&self, kind: &'static Kind, address: Address) -> Option<Cell> {
-        let base = address.align_down(PAGE_BYTES);
-        let offset = kind.cell_offset(address - base);
-        let (start, bytes) = (base + offset, kind.cell_bytes());
-        let is_swept = offset < self.table.at(base).extent();
-        let in_use = is_swept || offset < kind.usable_bytes && self.marks.is_set(start);
-        in_use.then_some(Cell { start, bytes, kind })
-    }
-
-    #[inline(never)]
-    fn find_large(&self, address: Address) -> Option<Cell> {
-        let page = self.table.at(address);
-        let back = if page.role() == Role::Tail {
-            page.extent()
-        } else {
-            0
-        };
-        let start = address.align_down(PAGE_BYTES).sub(back * PAGE_BYTES);
-        self.cell_at(start)
-            .filter(|cell| address - start < cell.bytes)
-    }
-
-    /// As [`Self::find`], but quicker, for the start of an object that is known to exist.
-    #[inline(always)]
-    pub fn cell_at(&self, start: Address) -> Option<Cell> {
-        let page = self.span.contains(start).then(|| self.table.at(start))?;
-        let kind = page.kind()?;
-        let bytes = match page.role() {
-            Role::Head => page.extent() * BYTES_IN_PAGE,
-            _ => kind.cell_bytes(),
-        };
-        Some(Cell { start, bytes, kind })
     }
 
     /// Lets `bytes` more be allocated without a collection, unless that would pass the greatest size.
@@ -389,35 +320,5 @@ impl PagedHeap {
     /// Whether the next collection should free all that it may, soft references included.
     pub(crate) fn is_starving(&self) -> bool {
         self.limit.lock().unwrap().starved >= STARVED_BEFORE_EMERGENCY
-    }
-
-    /// The colour of the collection under way, or else of the next.
-    pub(crate) fn colour(&self) -> u8 {
-        marks::colour(self.collections())
-    }
-
-    #[inline(always)]
-    pub(crate) fn mark_of(&self, object: Address) -> *const u8 {
-        self.marks.of(object).as_ptr()
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_marked(&self, object: Address, colour: u8) -> bool {
-        self.marks.of(object).load(Relaxed) == colour
-    }
-
-    /// Returns true to at least one of the callers that mark an object.
-    #[inline(always)]
-    pub(crate) fn mark(&self, object: Address, colour: u8) -> bool {
-        if self.is_marked(object, colour) {
-            return false;
-        }
-        self.marks.of(object).store(colour, Relaxed);
-        // A store for every object would have the workers take the line from each other.
-        let page_colour = &self.table.at(object).colour;
-        if page_colour.load(Relaxed) != colour {
-            page_colour.store(colour, Relaxed);
-        }
-        true
     }
 }

@@ -14,6 +14,7 @@ mod census;
 mod heap;
 mod kind;
 mod limit;
+mod lookup;
 mod marks;
 mod pump;
 mod supply;
@@ -21,7 +22,8 @@ mod table;
 
 pub(crate) use census::Count;
 pub(crate) use heap::PagedSettings;
-pub use heap::{Cell, PagedHeap};
+pub use heap::PagedHeap;
+pub use lookup::Cell;
 pub use kind::{Kind, SizeClasses};
 pub use pump::Pump;
 

@@ -42,6 +42,12 @@ fn a_virtual_topology_has_the_nodes_asked_for() {
 }
 
 #[test]
+fn caches_can_be_the_nodes() {
+    let java = Java::plan("NumaGiC").env("MMTK_NUMA_TOPOLOGY", "l3");
+    assert_in_force(java, json!({ "plan": "NumaGiC", "virtual": false }));
+}
+
+#[test]
 fn third_party_heap_options_set_options_and_win_over_the_environment() {
     let java = Java::plan("Immix")
         .flags("-XX:ThirdPartyHeapOptions=plan=naps,threads=3")

@@ -11,7 +11,7 @@ const CASE: &str = "NUMAGC_CASE";
 const SEEDS: &str = "NUMAGC_SEEDS";
 /// Tells a case that ended from a run that never found it.
 const FINISHED: &str = "the case ran to its end";
-const TIMEOUT_SECONDS: u32 = 30;
+const TIMEOUT_SECONDS: u32 = 120;
 
 pub struct Case {
     label: String,

@@ -89,6 +89,16 @@ fn without_local_copying_a_workers_copies_go_to_every_node() {
 }
 
 #[test]
+fn one_thread_can_fill_the_whole_heap() {
+    Case::new("one thread").passes(|| {
+        let thread = &mut numagic().start();
+        let length = grow_list(thread, 0, 128 * MIB);
+        assert!(length * KIB > 58 * MIB, "{length} KiB of 64 MiB");
+        assert_list_intact(thread, length);
+    });
+}
+
+#[test]
 fn one_worker_collects_the_nodes_that_have_none() {
     let config = numagic()
         .option("numa_trace", "distributed")
