@@ -135,6 +135,7 @@ impl PagedHeap {
             limit.starved = 0;
         }
         self.budget.reset(limit.bytes.saturating_sub(held));
+        self.held_back.store(limit.held_back, Relaxed);
         self.recycled.store(0, Relaxed);
         self.collections.fetch_add(1, Relaxed);
         self.trim();

@@ -47,6 +47,8 @@ pub struct PagedHeap {
     pub(super) limit: Mutex<Limit>,
     /// The free bytes of the pages that sources have given out. They cost the budget nothing.
     pub(super) recycled: AtomicUsize,
+    /// [`Limit::held_back`], or zero once a collection has been ruled out.
+    pub(super) held_back: AtomicUsize,
     pub(super) wanted: AtomicUsize,
     pub(super) overhead_limit_exceeded: AtomicBool,
     pub(super) collections: AtomicUsize,
@@ -133,7 +135,7 @@ impl PagedHeap {
             .min(self.max_bytes - limit.bytes);
         limit.bytes += more;
         self.budget.raise(more);
-        more > 0
+        self.held_back.swap(0, Relaxed) > 0 || more > 0
     }
 
     /// True, once, after several collections in a row have let under 2% of the heap be allocated.
@@ -213,6 +215,7 @@ impl PagedHeap {
             classes: SizeClasses::new(|bytes| new_kind(&mut kinds, bytes, [0; 4], nearest.len())),
             kinds: Mutex::new(kinds),
             budget,
+            held_back: limit.held_back.into(),
             limit: Mutex::new(limit),
             recycled: Default::default(),
             wanted: Default::default(),
@@ -248,7 +251,7 @@ impl PagedHeap {
             Some(page)
         };
         let page = from_source(&node)
-            .or_else(empty)
+            .or_else(|| (!self.holds_back()).then(empty)?)
             .or_else(|| nodes().find_map(from_source));
         let page = self.noting_failure(page, PAGE_BYTES)?;
         if let Some(refills) = &self.refills {
@@ -280,6 +283,15 @@ impl PagedHeap {
         (!run.is_empty()).then_some(run)
     }
 
+    /// Whether to collect now and keep the last empty pages. The more a cycle has had, the more it leaves.
+    fn holds_back(&self) -> bool {
+        self.left() < self.held_back.load(Relaxed).min(self.supplied() / 2)
+    }
+
+    fn left(&self) -> usize {
+        self.budget.limit().saturating_sub(self.budget.spent())
+    }
+
     fn paying(&self, bytes: usize, allocate: impl FnOnce() -> Option<Address>) -> Option<Address> {
         self.budget.spend(bytes, bytes)?;
         let start = allocate();
@@ -297,10 +309,9 @@ impl PagedHeap {
     /// Small and large objects take regions from opposite ends. When one end grows, the other's idle
     /// regions go back to the system, so that the two never add up to much more than the limit.
     pub(super) fn trim(&self) {
-        let left = self.budget.limit().saturating_sub(self.budget.spent());
         self.supply
             .pool
-            .expect_growth(left + self.budget.limit() / 16);
+            .expect_growth(self.left() + self.budget.limit() / 16);
     }
 
     pub(super) fn supplied(&self) -> usize {
@@ -314,6 +325,7 @@ impl PagedHeap {
 
     /// Lets `bytes` more be allocated without a collection, whatever the greatest size.
     pub(crate) fn overcommit(&self, bytes: usize) {
+        self.held_back.store(0, Relaxed);
         self.budget.raise(bytes.next_multiple_of(PAGE_BYTES));
     }
 

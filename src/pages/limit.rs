@@ -21,6 +21,10 @@ pub(super) struct Findings {
 pub(super) struct Limit {
     bounds: RangeInclusive<usize>,
     pub bytes: usize,
+    /// Empty pages, below the limit, that a collection is better than using up. A size that is
+    /// allocated fast and seldom survives would otherwise pin every page with a few objects, and leave
+    /// none for a size whose live data grows. So this follows how much is pinned.
+    pub held_back: usize,
     pub last: Findings,
     /// Collections in a row that a full heap forced after next to no allocation. Free cells of the
     /// wrong size are no use, so the live bytes alone cannot tell.
@@ -31,11 +35,14 @@ impl Limit {
     pub fn new(bounds: RangeInclusive<usize>) -> Self {
         let mut limit = Self {
             bytes: 0,
+            held_back: 0,
             bounds,
             last: Findings::default(),
             starved: 0,
         };
         limit.record(Findings::default());
+        // Nothing is known yet, and what the first cycle pins stays pinned.
+        limit.hold_back(limit.bounds.end() / 3);
         limit
     }
 
@@ -49,7 +56,13 @@ impl Limit {
         }
         let room = (2 * findings.live).max(LEAST_ROOM) + findings.wanted;
         self.bytes = (findings.held + room).clamp(least, most);
+        self.hold_back((findings.held - findings.live).min(most / 6));
         self.last = findings;
+    }
+
+    /// Room to grow serves as well.
+    fn hold_back(&mut self, bytes: usize) {
+        self.held_back = bytes.saturating_sub(self.bounds.end() - self.bytes);
     }
 }
 
@@ -73,6 +86,19 @@ mod tests {
         for (live, wanted, expected) in [(100, 0, 300), (1, 0, 16), (1, 90, 99), (400, 0, 500)] {
             limit.record(findings(live * MIB, 100 * MIB, wanted * MIB));
             assert_eq!(limit.bytes, expected * MIB);
+        }
+    }
+
+    #[test]
+    fn pages_are_held_back_only_when_some_are_pinned_and_the_heap_cannot_grow() {
+        let mut limit = Limit::new(16 * MIB..=600 * MIB);
+        for (live, held, expected) in [(300, 300, 0), (300, 340, 40), (300, 500, 100), (10, 200, 0)]
+        {
+            limit.record(Findings {
+                held: held * MIB,
+                ..findings(live * MIB, 100 * MIB, 0)
+            });
+            assert_eq!(limit.held_back, expected * MIB);
         }
     }
 

@@ -21,10 +21,10 @@ mod supply;
 mod table;
 
 pub(crate) use census::Count;
-pub(crate) use heap::PagedSettings;
 pub use heap::PagedHeap;
-pub use lookup::Cell;
+pub(crate) use heap::PagedSettings;
 pub use kind::{Kind, SizeClasses};
+pub use lookup::Cell;
 pub use pump::Pump;
 
 /// A page is this large, and aligned to its size.

@@ -83,6 +83,16 @@ fn each_size_in_turn_can_fill_most_of_the_heap() {
 }
 
 #[test]
+fn scattered_survivors_of_one_size_leave_pages_for_another() {
+    bibop("scattered", 32 * MIB, |thread| {
+        keep_some(thread, sized(64), 2 * MIB, 100);
+        thread.root(1).set(thread.root(0).get());
+        thread.root(0).set(None);
+        assert_eq!(grow_list(thread, 0, 4 * MIB), 4 * KIB);
+    });
+}
+
+#[test]
 fn empty_pages_between_live_ones_go_back_to_the_system() {
     bibop("release", 128 * MIB, |thread| {
         keep_some(thread, sized(KIB), 100 * KIB, 512);
