@@ -50,8 +50,8 @@ impl Kind {
 /// Every word up to 128 bytes. Beyond that, multiples of 16 that leave little of a page over.
 const CELL_BYTES: [usize; SizeClasses::COUNT] = [
     16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128, 144, 160, 176, 192, 208, 224,
-    240, 256, 288, 320, 352, 400, 448, 512, 576, 640, 736, 848, 960, 1088, 1168, 1360, 1488, 1632,
-    1808, 2048, 2336, 2720, 3264, 4096, 5456, 8192,
+    240, 256, 288, 320, 352, 400, 448, 512, 576, 640, 736, 848, 960, 1024, 1088, 1168, 1360, 1488,
+    1632, 1808, 2048, 2336, 2720, 3264, 4096, 5456, 8192,
 ];
 
 static CLASS_BY_WORDS: [u8; LARGEST_CELL_BYTES / WORD_BYTES + 1] = {
@@ -68,7 +68,7 @@ static CLASS_BY_WORDS: [u8; LARGEST_CELL_BYTES / WORD_BYTES + 1] = {
 pub struct SizeClasses(pub [&'static Kind; Self::COUNT]);
 
 impl SizeClasses {
-    pub const COUNT: usize = 47;
+    pub const COUNT: usize = 48;
 
     pub(super) fn new(add_kind: impl FnMut(usize) -> &'static Kind) -> Self {
         Self(CELL_BYTES.map(add_kind))

@@ -82,14 +82,14 @@ public final class Placement {
     }
   }
 
-  /** For each memory policy, how many of its resident pages are on each node. */
+  /** For each memory policy, how many of its resident anonymous pages are on each node. */
   private static void printMappings() throws IOException {
     Map<String, Map<Integer, Integer>> policies = new TreeMap<>();
     for (String line : Files.readAllLines(Path.of("/proc/self/numa_maps"))) {
       String[] words = line.split(" ");
       policies.putIfAbsent(words[1], new TreeMap<>());
       for (String word : words) {
-        if (word.startsWith("N") && line.contains(" anon=")) {
+        if (word.startsWith("N") && !line.contains(" file=")) {
           String[] count = word.substring(1).split("=");
           add(policies.get(words[1]), Integer.parseInt(count[0]), Integer.parseInt(count[1]));
         }

@@ -88,7 +88,8 @@ fn each_plan_places_memory_on_four_nodes_and_keeps_within_masks() {
         [
             "MMTK_PLAN=NAPS $probe 8 0 1 2 3",
             "MMTK_PLAN=NumaGiC $probe 8 0 1 2 3",
-            "MMTK_PLAN=BIBOP numactl --physcpubind=1-3 $probe 8 1 2 3",
+            // It fills its whole heap before it collects, which no one node could hold otherwise.
+"MMTK_PLAN=BIBOP MMTK_GC_TRIGGER=FixedHeapSize:160m numactl --physcpubind=1-3 $probe 8 1 2 3",
             "MMTK_PLAN=NumaGiC taskset -c 2,3 $probe 8 2 3",
             "MMTK_PLAN=NumaGiC numactl --cpunodebind=1,2 --membind=1,2 $probe 8 1 2",
             "MMTK_PLAN=NumaGiC numactl --cpunodebind=0 --membind=1 $probe 8 0",

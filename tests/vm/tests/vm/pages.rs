@@ -110,7 +110,7 @@ fn empty_pages_between_live_ones_go_back_to_the_system() {
 fn a_full_heap_refuses_allocation_and_recovers() {
     bibop("full", 16 * MIB, |thread| {
         let length = grow_list(thread, 0, 32 * MIB);
-        assert!((15 * MIB / 1088..=16 * KIB).contains(&length), "{length}");
+        assert!((15 * KIB..=16 * KIB).contains(&length), "{length}");
         assert_list_intact(thread, length);
         thread.root(0).set(None);
         assert_eq!(grow_list(thread, 0, 8 * MIB), 8 * KIB);
