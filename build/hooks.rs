@@ -112,12 +112,6 @@ pub const HOOKS: &[Hook] = &[
         ),
     },
     Hook {
-        reason: "With survivor spaces, a finalisable object moves in more than one young collection",
-        file: "util/finalizable_processor.rs",
-        anchor: "scan::<T::VM, _>(tls, tracer, is_nursery_gc(mmtk.get_plan())",
-        edit: After("&& !crate::plans::is_generational(*mmtk.options.plan)"),
-    },
-    Hook {
         reason: "With survivor spaces, references that are about to be linked must be remembered",
         file: "util/reference_processor.rs",
         anchor: "impl ReferenceProcessor {",

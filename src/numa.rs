@@ -31,8 +31,10 @@ pub fn request_collection<VM: VMBinding>(mmtk: &MMTK<VM>, full: bool) -> bool {
 }
 
 /// Whether the current collection, or else the last one, is of the young generation only.
+/// Under our plans it may move the survivors of earlier ones, so `is_current_gc_nursery` denies it.
 pub fn is_young_collection<VM: VMBinding>(mmtk: &MMTK<VM>) -> bool {
-    crate::plan::is_nursery_gc(mmtk.get_plan())
+    let generational = mmtk.get_plan().generational();
+    generational.is_some_and(|plan| !plan.last_collection_full_heap())
 }
 
 /// The heap, if the plan is one of our generational ones.

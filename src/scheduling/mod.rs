@@ -120,9 +120,9 @@ impl<VM: VMBinding> Numa<VM> {
         }
         if let Some(statistics) = &self.statistics {
             let plan = mmtk.get_plan();
-            statistics.pause_ends(match plan.concurrent() {
-                Some(plan) if plan.concurrent_work_in_progress() => Outcome::Concurrent,
-                _ if crate::plan::is_nursery_gc(plan) => Outcome::Young,
+            statistics.pause_ends(match (plan.concurrent(), plan.generational()) {
+                (Some(plan), _) if plan.concurrent_work_in_progress() => Outcome::Concurrent,
+                (_, Some(plan)) if !plan.last_collection_full_heap() => Outcome::Young,
                 _ => Outcome::Full,
             });
         }

@@ -204,8 +204,11 @@ impl<VM: VMBinding> Plan for Collector<VM> {
 }
 
 impl<VM: VMBinding> GenerationalPlan for Collector<VM> {
+    /// Upstream's nursery collections move only what was allocated since the last collection, so
+    /// those who are told of one skip the roots and tables that they have reported before. Our young
+    /// collections move survivors again.
     fn is_current_gc_nursery(&self) -> bool {
-        self.liveness.is_young_collection()
+        false
     }
 
     fn is_object_in_nursery(&self, object: ObjectReference) -> bool {

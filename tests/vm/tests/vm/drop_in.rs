@@ -90,3 +90,22 @@ fn a_weak_reference_to_a_dead_young_large_object_is_cleared_under_upstreams_plan
         });
     }
 }
+
+/// mmtk-openjdk reports a compiled method's roots in one nursery collection, and then leaves them
+/// out until a full one.
+#[test]
+fn a_collection_that_moves_an_earlier_survivor_is_not_called_a_nursery_collection() {
+    for plan in ["NAPS", "NumaGiC", "GenImmix"] {
+        Case::new(plan).passes(|| {
+            let thread = &mut Config::new(plan).start();
+            let root = thread.root(0);
+            root.set(Some(thread.allocate(Shape::record(0, 64))));
+            thread.collect(Scope::Young);
+            let survivor = root.get();
+            thread.collect(Scope::Young);
+            assert_eq!(collections(), Collections { young: 2, full: 0 });
+            let generational = mmtk().get_plan().generational().unwrap();
+            assert_eq!(generational.is_current_gc_nursery(), root.get() == survivor);
+        });
+    }
+}
