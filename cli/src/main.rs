@@ -16,7 +16,11 @@ use numagc::jdk;
 #[command(version)]
 enum Cli {
     /// Build the JDK if needed, and print its JAVA_HOME
-    Jdk,
+    Jdk {
+        /// A JDK of its own, whose HotSpot checks its assertions (fastdebug)
+        #[arg(long)]
+        debug: bool,
+    },
     /// Run that JDK's java, under MMTk unless the arguments select another collector
     #[command(disable_help_flag = true)]
     Java {
@@ -35,7 +39,14 @@ enum Cli {
 
 fn run(cli: Cli) -> Result<()> {
     match cli {
-        Cli::Jdk => println!("{}", jdk::ensure()?.display()),
+        Cli::Jdk { debug } => {
+            let flavour = if debug {
+                jdk::Flavour::FastDebug
+            } else {
+                jdk::Flavour::Product
+            };
+            println!("{}", jdk::ensure_flavour(flavour)?.display())
+        }
         Cli::Java { args } => match java::exec(&args)? {},
         Cli::Topology => {
             let options = mmtk::MMTKBuilder::new().options;

@@ -10,25 +10,11 @@ use anyhow::{bail, Result};
 use sha1_smol::Sha1;
 use walkdir::WalkDir;
 
+use super::flavour::Flavour;
 use super::glue::Glue;
 use super::release::Release;
 use super::workshop::Workshop;
 use super::{files, progress};
-
-const CONFIGURE_FLAGS: &[&str] = &[
-    "--enable-headless-only",
-    "--with-jvm-variants=server",
-    "--with-jvm-features=-zgc,-shenandoahgc,-jvmci,-dtrace",
-    "--disable-warnings-as-errors",
-    "--with-debug-level=release",
-    "--with-native-debug-symbols=none",
-    "--with-stdc++lib=dynamic",
-    "--with-version-pre=",
-    "--with-version-opt=numagc",
-    "--disable-javac-server",
-    // Not built, so it need not be installed.
-    "--with-pcsclite=bundled",
-];
 
 const OBJECTS: &str = "hotspot/variant-server/libjvm/objs";
 const LIBJVM: &str = "support/modules_libs/java.base/server/libjvm.so";
@@ -49,21 +35,27 @@ pub fn check_path(cache: &Path) -> Result<()> {
 }
 
 /// Tells one `libjvm.so` of a release from another.
-pub fn digest(glue: &Glue) -> String {
-    let mut digest = Sha1::from(CONFIGURE_FLAGS.join(" "));
+pub fn digest(glue: &Glue, flavour: Flavour) -> String {
+    let mut digest = Sha1::from(flavour.configure_flags().join(" "));
+    digest.update(flavour.make_variables().join(" ").as_bytes());
     glue.hash_into(&mut digest);
     digest.digest().to_string()
 }
 
 /// The `libjvm.so` for `glue`, built unless some checkout has built it before.
-pub fn libjvm(shared: &Workshop, release: &Release, glue: &Glue) -> Result<PathBuf> {
-    let built = release.dir().join("libjvm");
-    let libjvm = built.join(format!("{}.so", digest(glue)));
+pub fn libjvm(
+    shared: &Workshop,
+    release: &Release,
+    glue: &Glue,
+    flavour: Flavour,
+) -> Result<PathBuf> {
+    let built = release.dir().join(flavour.folder("libjvm"));
+    let libjvm = built.join(format!("{}.so", digest(glue, flavour)));
     files::create_once(&libjvm, |partial| {
-        let build = release.dir().join("build");
+        let build = release.dir().join(flavour.folder("build"));
         glue.apply(&release.pristine_share(), &release.hotspot_share())?;
-        configure(shared, release, &build)?;
-        make(shared, &build)?;
+        configure(shared, release, &build, flavour)?;
+        make(shared, &build, flavour)?;
         for other in files::list(&built)? {
             let no_image_links_to_it = fs_err::metadata(&other)?.nlink() == 1;
             if no_image_links_to_it {
@@ -76,8 +68,11 @@ pub fn libjvm(shared: &Workshop, release: &Release, glue: &Glue) -> Result<PathB
     Ok(libjvm)
 }
 
-fn configure(shared: &Workshop, release: &Release, build: &Path) -> Result<()> {
-    let (stamp, flags) = (build.join("numagc-flags"), CONFIGURE_FLAGS.join("\n"));
+fn configure(shared: &Workshop, release: &Release, build: &Path, flavour: Flavour) -> Result<()> {
+    let (stamp, flags) = (
+        build.join("numagc-flags"),
+        flavour.configure_flags().join("\n"),
+    );
     if files::holds(&stamp, &flags) {
         return Ok(());
     }
@@ -89,7 +84,7 @@ fn configure(shared: &Workshop, release: &Release, build: &Path) -> Result<()> {
     configure
         .current_dir(build)
         .arg(release.source().join("configure"))
-        .args(CONFIGURE_FLAGS)
+        .args(flavour.configure_flags())
         .arg(format!("--with-version-build={}", release.build_number()?))
         .arg(format!(
             "--with-boot-jdk={}",
@@ -99,7 +94,7 @@ fn configure(shared: &Workshop, release: &Release, build: &Path) -> Result<()> {
     files::write_if_changed(&stamp, flags)
 }
 
-fn make(shared: &Workshop, build: &Path) -> Result<()> {
+fn make(shared: &Workshop, build: &Path, flavour: Flavour) -> Result<()> {
     let objects = build.join(OBJECTS);
     if objects.exists() {
         eprintln!("Updating HotSpot");
@@ -115,7 +110,9 @@ fn make(shared: &Workshop, build: &Path) -> Result<()> {
         Some(format!("Compiled {compiled} of {total} files"))
     };
     let mut make = Command::new("make");
-    make.current_dir(build).arg("hotspot");
+    make.current_dir(build)
+        .arg("hotspot")
+        .args(flavour.make_variables());
     progress::show_during(status, || shared.run("make", &mut make))
 }
 

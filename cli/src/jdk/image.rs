@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::files;
+use super::flavour::Flavour;
 use super::workshop::Workshop;
 
 /// The class-data archives, which fit only the `libjvm.so` that wrote them.
@@ -17,15 +18,16 @@ const ARCHIVES: [(&str, &str); 2] = [
 
 pub struct Image<'a> {
     own: &'a Workshop,
+    flavour: Flavour,
 }
 
 impl<'a> Image<'a> {
-    pub fn of(own: &'a Workshop) -> Self {
-        Self { own }
+    pub fn of(own: &'a Workshop, flavour: Flavour) -> Self {
+        Self { own, flavour }
     }
 
     pub fn home(&self) -> PathBuf {
-        self.own.dir().join("jdk")
+        self.own.dir().join(self.flavour.folder("jdk"))
     }
 
     pub fn has_hotspot(&self, digest: &str) -> bool {

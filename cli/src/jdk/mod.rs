@@ -12,11 +12,14 @@
 //!         jdk/ target/
 //! ```
 //!
+//! The debug flavour has its own `build-debug`, `libjvm-debug` and `jdk-debug`.
+//!
 //! Every step ends with a rename or a stamp, so that a run that is interrupted anywhere leaves only
 //! steps that are complete and steps that the next run repeats.
 
 mod apt;
 mod files;
+mod flavour;
 mod glue;
 mod hotspot;
 mod image;
@@ -31,6 +34,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{ensure, Context, Result};
 
 use crate::{cache, packages};
+pub use flavour::Flavour;
 use glue::Glue;
 use image::Image;
 use release::Release;
@@ -60,6 +64,10 @@ const PACKAGES: &[&str] = &[
 
 /// Brings this checkout's JDK up to date, with progress on stderr, and returns its `JAVA_HOME`.
 pub fn ensure() -> Result<PathBuf> {
+    ensure_flavour(Flavour::Product)
+}
+
+pub fn ensure_flavour(flavour: Flavour) -> Result<PathBuf> {
     ensure!(
         cfg!(target_arch = "x86_64"),
         "the OpenJDK binding needs x86-64"
@@ -78,13 +86,13 @@ pub fn ensure() -> Result<PathBuf> {
     let own = Workshop::enter(&checkouts.join(folder_name(&checkout)))?;
     let library = rust_side::build(&own, &checkout)?;
 
-    let image = Image::of(&own);
-    let digest = hotspot::digest(&glue);
+    let image = Image::of(&own, flavour);
+    let digest = hotspot::digest(&glue, flavour);
     if !image.has_hotspot(&digest) {
         let shared = shared_workshop(&cache)?;
         rust_side::discard_orphaned_builds(&checkouts)?;
         release.unpack(&shared)?;
-        let libjvm = hotspot::libjvm(&shared, &release, &glue)?;
+        let libjvm = hotspot::libjvm(&shared, &release, &glue, flavour)?;
         image.install_hotspot(&release.binary_jdk(), &libjvm, &digest)?;
     }
     image.install_library(&library)?;
