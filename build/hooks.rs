@@ -202,6 +202,12 @@ pub const HOOKS: &[Hook] = &[
             numa_channel: usize [|batches| (1..=crate::options::MOST_CHANNEL_BATCHES).contains(batches)] = 32,
             /** The deepest level of shared allocation buffers. */
             alloc_buffers: crate::options::BufferDepth [always_valid] = Default::default(),
+            /** Eden is at least this many times the size of a survivor space. */
+            survivor_ratio: usize [|ratio| *ratio > 0] = 2,
+            /** The most young collections that an object survives before the one that promotes it. */
+            max_tenuring_age: usize [|age| *age < crate::spaces::tenuring::AGES] = crate::spaces::tenuring::AGES - 1,
+            /** Give the heap its pages before they are used. */
+            pretouch: bool [always_valid] = false,
             /** Count local and remote accesses. */
             count_locality: bool [always_valid] = false,
             /** How stores into old objects are remembered. */

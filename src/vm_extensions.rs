@@ -49,6 +49,16 @@ macro_rules! scanning_items {
             unreachable!("a binding that gives is_reference_array must give scan_array_part")
         }
 
+        /// Visits the slots outside the heap that live as long as the object does, such as those of
+        /// its class. Only a trace of the whole heap calls it, and it only reads them: the binding
+        /// updates them in `forward_weak_refs`.
+        #[inline(always)]
+        fn scan_metadata<SV: SlotVisitor<VM::VMSlot>>(
+            _object: $crate::util::ObjectReference,
+            _slot_visitor: &mut SV,
+        ) {
+        }
+
         /// Visits every reference once, weak referents too, and discovers nothing. This scan
         /// serves dirty cards, compaction and verification. The default suits a binding that
         /// leaves referents to MMTk's reference processors.

@@ -8,10 +8,11 @@ use crate::object::object_at;
 use crate::scheduler::WorkBucketStage;
 use crate::spaces::large::LargeSpace;
 use crate::tracing::tracer::{Closure, Tracer};
-use crate::util::ObjectReference;
+use crate::util::options::Options;
+use crate::util::{ObjectReference, VMWorkerThread};
 use crate::vm::slot::Slot;
-use crate::vm::{RootsWorkFactory, VMBinding};
-use crate::MMTK;
+use crate::vm::{ActivePlan, RootsWorkFactory, VMBinding};
+use crate::{MutatorContext, MMTK};
 use itertools::Itertools;
 use std::marker::PhantomData;
 use std::sync::Mutex;
@@ -31,7 +32,15 @@ impl<VM: VMBinding> Roots<VM> {
         targets.chain(immortal(large)).collect_vec().into_iter()
     }
 
-    pub fn clear(&self) {
+    /// Ends a collection: readies the mutators, has the heap verified if that is asked for, and
+    /// forgets the roots.
+    pub fn release(&self, tls: VMWorkerThread, options: &Options, verify: impl FnOnce()) {
+        for mutator in VM::VMActivePlan::mutators() {
+            mutator.release(tls);
+        }
+        if *options.verify {
+            verify();
+        }
         self.0.lock().unwrap().clear();
     }
 }

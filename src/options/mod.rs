@@ -10,6 +10,7 @@ pub use choices::{
 pub(crate) use techniques::Technique;
 pub use techniques::Techniques;
 
+use crate::spaces::tenuring::AGES;
 use crate::startup::refuse;
 use crate::util::options::{MMTKOption, Options, PlanSelector};
 use std::fmt::Debug;
@@ -91,6 +92,17 @@ impl Options {
             ("numa_copy", self.numa_copy.was_set(), generational),
             ("numa_compact", self.numa_compact.was_set(), generational),
             ("alloc_buffers", self.alloc_buffers.was_set(), generational),
+            (
+                "survivor_ratio",
+                self.survivor_ratio.was_set(),
+                generational,
+            ),
+            (
+                "max_tenuring_age",
+                self.max_tenuring_age.was_set(),
+                generational,
+            ),
+            ("pretouch", *self.pretouch, ours),
             ("numa_trace", self.numa_trace.was_set(), ours),
             ("numa_roots", self.numa_roots.was_set(), ours),
             ("count_locality", *self.count_locality, ours),
@@ -151,6 +163,7 @@ fn valid_values(name: &str, options: &Options) -> String {
         "numa_trace" => TraceChoice::VARIANTS.join(", "),
         "numa_batch" => format!("a whole number from 1 to {MOST_BATCH_EDGES}"),
         "numa_channel" => format!("a whole number from 1 to {MOST_CHANNEL_BATCHES}"),
+        "max_tenuring_age" => format!("a whole number from 0 to {}", AGES - 1),
         "alloc_buffers" => BufferDepth::VARIANTS.join(", "),
         "scheduler" => SchedulerChoice::VARIANTS.join(", "),
         "scheduler_without" => format!("any of {}, joined by +", Technique::VARIANTS.join(", ")),
@@ -234,6 +247,8 @@ mod tests {
             ("numa_batch", "129", "1 to 128"),
             ("numa_channel", "0", "from 1"),
             ("alloc_buffers", "thread", "cache, core"),
+            ("max_tenuring_age", "16", "0 to 15"),
+            ("survivor_ratio", "0", "above 0"),
             ("threads", "0", "above 0"),
             ("threads", "1 2", "above 0"),
             ("numa_topology", "virtual:0", "virtual:N"),

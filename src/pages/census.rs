@@ -5,7 +5,6 @@ use super::marks::UNMARKED;
 use super::table::Role;
 use super::{PagedHeap, PAGE_BYTES};
 use crate::spaces::regions::pieces;
-use crate::spaces::STARVED_BEFORE_FAILURE;
 use crate::topology::{memory, NodeId};
 use crate::util::Address;
 use std::ops::AddAssign;
@@ -122,18 +121,14 @@ impl PagedHeap {
     /// Ends the collection, and sets the next limit.
     pub(crate) fn finish_census(&self, Count { live, held }: Count) {
         let mut limit = self.limit.lock().unwrap();
-        let (supplied, wanted) = (self.supplied(), self.wanted.swap(0, Relaxed));
+        let (supplied, wanted) = (self.supplied(), self.shortage.wanted());
         limit.record(Findings {
             live,
             held,
             supplied,
             wanted,
         });
-        let exhausted = limit.starved >= STARVED_BEFORE_FAILURE;
-        self.overhead_limit_exceeded.store(exhausted, Relaxed);
-        if exhausted {
-            limit.starved = 0;
-        }
+        self.shortage.settle(&mut limit.starved);
         self.budget.reset(limit.bytes.saturating_sub(held));
         self.held_back.store(limit.held_back, Relaxed);
         self.recycled.store(0, Relaxed);

@@ -10,15 +10,16 @@ use crate::spaces::geometry::Span;
 use crate::spaces::large::LargeSpace;
 use crate::spaces::pool::RegionPool;
 use crate::spaces::regions::{pieces, Regions};
+use crate::spaces::shortage::{Shortage, STARVED_BEFORE_EMERGENCY};
 use crate::spaces::sizing::STARVED_DIVISOR;
-use crate::spaces::{SpacePolicy, SpaceUsage, STARVED_BEFORE_EMERGENCY};
+use crate::spaces::{SpacePolicy, SpaceUsage};
 use crate::statistics::Refills;
 use crate::topology::{NodeId, Topology};
 use crate::util::constants::BYTES_IN_PAGE;
 use crate::util::Address;
 use std::io;
 use std::ops::{Range, RangeInclusive};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 pub(crate) struct PagedSettings {
@@ -49,8 +50,7 @@ pub struct PagedHeap {
     pub(super) recycled: AtomicUsize,
     /// [`Limit::held_back`], or zero once a collection has been ruled out.
     pub(super) held_back: AtomicUsize,
-    pub(super) wanted: AtomicUsize,
-    pub(super) overhead_limit_exceeded: AtomicBool,
+    pub(super) shortage: Shortage,
     pub(super) collections: AtomicUsize,
     classes: SizeClasses,
     nearest: Box<[Vec<NodeId>]>,
@@ -111,8 +111,15 @@ impl PagedHeap {
         let bytes = bytes.max(1).next_multiple_of(BYTES_IN_PAGE);
         let extent = bytes.next_multiple_of(PAGE_BYTES);
         let node = self.regions.topology().current_node();
-        let start = self.paying(bytes, || self.large.allocate(node, extent, |_| true));
-        let start = self.noting_failure(start, bytes)?;
+        let grew = std::cell::Cell::new(false);
+        let may_grow = |_| {
+            grew.set(true);
+            true
+        };
+        let start = self
+            .budget
+            .pay(bytes, || self.large.allocate(node, extent, may_grow));
+        let start = self.shortage.noting(start, bytes)?;
         for (index, page) in pieces(start..start + extent, PAGE_BYTES)
             .enumerate()
             .skip(1)
@@ -122,7 +129,9 @@ impl PagedHeap {
         self.table
             .at(start)
             .assign(kind, Role::Head, bytes / BYTES_IN_PAGE);
-        self.trim();
+        if grew.get() {
+            self.trim();
+        }
         Some(start)
     }
 
@@ -141,8 +150,7 @@ impl PagedHeap {
     /// True, once, after several collections in a row have let under 2% of the heap be allocated.
     /// The caller reports that memory is exhausted, instead of collecting for ever.
     pub fn overhead_limit_exceeded(&self) -> bool {
-        self.overhead_limit_exceeded.load(Relaxed)
-            && self.overhead_limit_exceeded.swap(false, Relaxed)
+        self.shortage.take_hopeless()
     }
 
     /// After a failure: whether other threads have taken what the last collection freed, so that the
@@ -218,8 +226,7 @@ impl PagedHeap {
             held_back: limit.held_back.into(),
             limit: Mutex::new(limit),
             recycled: Default::default(),
-            wanted: Default::default(),
-            overhead_limit_exceeded: Default::default(),
+            shortage: Default::default(),
             collections: Default::default(),
             regions,
             nearest,
@@ -238,7 +245,7 @@ impl PagedHeap {
             Some(page)
         };
         let empty = || {
-            let page = self.paying(PAGE_BYTES, || {
+            let page = self.budget.pay(PAGE_BYTES, || {
                 (self.supply.take(node))
                     .or_else(|| {
                         self.supply
@@ -253,7 +260,7 @@ impl PagedHeap {
         let page = from_source(&node)
             .or_else(|| (!self.holds_back()).then(empty)?)
             .or_else(|| nodes().find_map(from_source));
-        let page = self.noting_failure(page, PAGE_BYTES)?;
+        let page = self.shortage.noting(page, PAGE_BYTES)?;
         if let Some(refills) = &self.refills {
             refills.count(
                 topology.current_cpu(),
@@ -292,18 +299,10 @@ impl PagedHeap {
         self.budget.limit().saturating_sub(self.budget.spent())
     }
 
-    fn paying(&self, bytes: usize, allocate: impl FnOnce() -> Option<Address>) -> Option<Address> {
-        self.budget.spend(bytes, bytes)?;
-        let start = allocate();
-        self.budget.refund(if start.is_none() { bytes } else { 0 });
-        start
-    }
-
-    fn noting_failure(&self, start: Option<Address>, bytes: usize) -> Option<Address> {
-        if start.is_none() {
-            self.wanted.fetch_max(bytes, Relaxed);
-        }
-        start
+    /// Gives the heap the pages of its first size, on all nodes alike.
+    pub(crate) fn pretouch(&self, threads: usize) {
+        let regions = self.supply.pool.stock(self.budget.limit());
+        self.regions.pretouch(&regions, threads);
     }
 
     /// Small and large objects take regions from opposite ends. When one end grows, the other's idle
@@ -320,7 +319,7 @@ impl PagedHeap {
 
     /// Whether every allocation since the last collection has failed, and there was one.
     pub(crate) fn has_refused_all(&self) -> bool {
-        self.wanted.load(Relaxed) > 0 && self.supplied() == 0
+        self.shortage.wanted() > 0 && self.supplied() == 0
     }
 
     /// Lets `bytes` more be allocated without a collection, whatever the greatest size.

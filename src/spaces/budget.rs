@@ -1,6 +1,8 @@
 //! A shared counter with a limit.
 
+use super::WORD_BYTES;
 use crossbeam::utils::CachePadded;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Relaxed throughout: the counts guard no data.
@@ -24,6 +26,27 @@ impl Budget {
         let spend = |spent| (grant(spent) >= least).then(|| spent + grant(spent));
         let before = self.spent.fetch_update(Relaxed, Relaxed, spend).ok()?;
         Some(grant(before))
+    }
+
+    /// Pays for `bytes` if `allocate` finds room for them.
+    pub fn pay<T>(&self, bytes: usize, allocate: impl FnOnce() -> Option<T>) -> Option<T> {
+        self.spend(bytes, bytes)?;
+        let allocation = allocate();
+        self.refund(if allocation.is_none() { bytes } else { 0 });
+        allocation
+    }
+
+    /// Pays for the piece that `allocate` makes of the whole words that it is granted.
+    pub fn pay_between(
+        &self,
+        least: usize,
+        desired: usize,
+        allocate: impl FnOnce(usize) -> Option<Range<usize>>,
+    ) -> Option<Range<usize>> {
+        let granted = self.spend(least, desired)?;
+        let piece = allocate(granted / WORD_BYTES * WORD_BYTES);
+        self.refund(granted - piece.as_ref().map_or(0, Range::len));
+        piece
     }
 
     pub fn refund(&self, amount: usize) {

@@ -20,9 +20,6 @@ pub(crate) const LEAST_HEAP_BYTES: usize = 2 * MIB;
 /// The young generation's default share of the heap.
 pub(crate) const YOUNG_DIVISOR: usize = 3;
 
-/// A survivor space's greatest share of the young generation.
-pub(crate) const SURVIVOR_DIVISOR: usize = 4;
-
 /// A range of addresses whose membership test is one comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Span {
@@ -96,6 +93,7 @@ pub(crate) struct Geometry {
 pub(crate) struct Demands {
     pub heap_max: usize,
     pub young_max: usize,
+    pub survivor_divisor: usize,
     pub nodes: usize,
     pub workers: usize,
     pub huge_pages: bool,
@@ -116,7 +114,10 @@ impl Geometry {
 
         let mut young_max = demands.young_max;
         while heap_max < available && young_max >= demands.young_max / 4 {
-            let (eden, survivor) = (young(young_max), young(young_max / SURVIVOR_DIVISOR));
+            let (eden, survivor) = (
+                young(young_max),
+                young(young_max / demands.survivor_divisor),
+            );
             let left = available.saturating_sub(eden + 2 * survivor) / region * region;
             if left >= old(heap_max + heap_max / 10) {
                 return Ok(Self {
@@ -164,6 +165,7 @@ mod tests {
         Demands {
             heap_max,
             young_max: heap_max / YOUNG_DIVISOR,
+            survivor_divisor: 4,
             nodes: 8,
             workers: 64,
             huge_pages: true,

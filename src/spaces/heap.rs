@@ -8,7 +8,8 @@ use super::large::LargeSpace;
 use super::old::OldSpace;
 use super::regions::Regions;
 use super::reserve::Reserve;
-use super::sizing::{Limits, Outcome, Sizing};
+use super::shortage::{Shortage, STARVED_BEFORE_EMERGENCY};
+use super::sizing::{Limits, Outcome, Sizing, YoungRules};
 use super::tenuring::Census;
 use super::young::YoungSpace;
 use super::{SpacePolicy, LARGE_OBJECT_BYTES, WORD_BYTES};
@@ -24,14 +25,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-/// Starved full collections in a row before soft references are cleared, and before we give up.
-pub(crate) const STARVED_BEFORE_EMERGENCY: usize = 2;
-pub(crate) const STARVED_BEFORE_FAILURE: usize = 5;
-
 pub(crate) struct HeapSettings {
     pub geometry: Geometry,
     pub bytes: RangeInclusive<usize>,
-    pub young_min: usize,
+    pub young: YoungRules,
     pub young_policy: SpacePolicy,
     pub old_policy: SpacePolicy,
     pub buffer_depth: BufferDepth,
@@ -48,7 +45,7 @@ pub struct SpaceUsage {
     pub used: usize,
     /// The present limit, which is at least `used`.
     pub capacity: usize,
-    /// The most that `capacity` can be.
+    /// The most that `capacity` can be, unless one large object needs more of eden.
     pub max: usize,
 }
 
@@ -82,11 +79,9 @@ pub struct GenerationalHeap {
     eden_budget: Budget,
     survivor_budget: Budget,
     reserve: Reserve,
-    /// The largest allocation that has failed since the last collection.
-    wanted: AtomicUsize,
-    /// One has failed for want of addresses in the old generation, though the budget allowed it.
+    pub(crate) shortage: Shortage,
+    /// An allocation has failed for want of addresses in the old generation, though the budget allowed it.
     cramped: AtomicBool,
-    overhead_limit_exceeded: AtomicBool,
     state: Mutex<State>,
 }
 
@@ -131,7 +126,7 @@ impl GenerationalHeap {
         let desired = desired.clamp(least, LARGE_OBJECT_BYTES) / WORD_BYTES * WORD_BYTES;
         let place @ (node, cpu) = self.current_place();
         let from_node = |least, desired| {
-            allocate_within(&self.eden_budget, least, desired, |granted| {
+            self.eden_budget.pay_between(least, desired, |granted| {
                 self.noting_cramp(
                     self.eden
                         .allocate(node, least, granted, Some(&self.reserve)),
@@ -141,7 +136,7 @@ impl GenerationalHeap {
         let own = self.buffers.allocate(place, least, desired, &from_node);
         let borrowed = own.is_none();
         let buffer = own.or_else(|| self.buffers.borrow(place, least, desired));
-        let buffer = self.eden.addresses(self.noting_failure(buffer, least)?);
+        let buffer = self.eden.addresses(self.shortage.noting(buffer, least)?);
         if let Some(refills) = &self.refills {
             let remote = self
                 .regions
@@ -160,60 +155,58 @@ impl GenerationalHeap {
         }
         let bytes = bytes.max(1).next_multiple_of(BYTES_IN_PAGE);
         let may_grow = |regions| self.reserve.give_to_large(regions);
-        let pages = allocate_within(&self.eden_budget, bytes, bytes, |_| {
+        let start = self.eden_budget.pay(bytes, || {
             let node = self.regions.topology().current_node();
-            let start = self
-                .noting_cramp(self.large.allocate(node, bytes, may_grow))?
-                .as_usize();
-            Some(start..start + bytes)
+            self.noting_cramp(self.large.allocate(node, bytes, may_grow))
         });
-        Some(Address::ZERO + self.noting_failure(pages, bytes)?.start)
+        self.shortage.noting(start, bytes)
     }
 
     /// True, once, after several full collections in a row have left under 2% of the heap free.
     /// The caller reports that memory is exhausted, instead of collecting for ever.
     pub fn overhead_limit_exceeded(&self) -> bool {
-        self.overhead_limit_exceeded.load(Relaxed)
-            && self.overhead_limit_exceeded.swap(false, Relaxed)
+        self.shortage.take_hopeless()
+    }
+
+    /// Whether the coming collection must be full, because a young one cannot be relied on for room.
+    pub fn needs_full_collection(&self) -> bool {
+        self.cramped.load(Relaxed) || self.limits().next_is_full
+    }
+
+    /// The age at which the coming young collection promotes an object.
+    pub fn tenuring_age(&self) -> usize {
+        self.limits().tenuring_age
     }
 
     pub fn usage(&self) -> HeapUsage {
         let state = self.state.lock().unwrap();
-        let space = |used: usize, limit: usize| SpaceUsage {
+        let space = |used: usize, limit: usize, max: usize| SpaceUsage {
             used,
             capacity: limit.max(used),
-            max: self.max_bytes.max(used).max(limit),
+            max: max.max(used).max(limit),
         };
-        let eden = space(
-            self.eden_budget
-                .spent()
-                .saturating_sub(self.buffers.unused()),
-            self.eden_budget.limit(),
+        let rules = &state.sizing.rules;
+        let young_max = *rules.bytes.end();
+        let in_eden = self
+            .eden_budget
+            .spent()
+            .saturating_sub(self.buffers.unused());
+        let eden = space(in_eden, self.eden_budget.limit(), young_max);
+        let survivor = space(
+            state.survivor_used,
+            state.limits.survivor_expected,
+            young_max / rules.survivor_divisor,
         );
-        let survivor = space(state.survivor_used, state.limits.survivor_expected);
         let left = self
             .max_bytes
             .saturating_sub(eden.capacity + survivor.capacity);
-        let old = space(state.old_used, state.limits.old.min(left));
+        let old = space(state.old_used, state.limits.old.min(left), self.max_bytes);
         HeapUsage {
             eden,
             survivor,
             old,
         }
     }
-}
-
-/// Pays for an allocation from `budget`, and refunds what it does not get.
-fn allocate_within(
-    budget: &Budget,
-    least: usize,
-    desired: usize,
-    allocate: impl FnOnce(usize) -> Option<Range<usize>>,
-) -> Option<Range<usize>> {
-    let granted = budget.spend(least, desired)?;
-    let piece = allocate(granted / WORD_BYTES * WORD_BYTES);
-    budget.refund(granted - piece.as_ref().map_or(0, Range::len));
-    piece
 }
 
 /// What the collector calls.
@@ -238,8 +231,10 @@ impl GenerationalHeap {
             regions.clone(),
             cards,
         )?);
-        let young_bounds = settings.young_min.min(geometry.young_max)..=geometry.young_max;
-        let sizing = Sizing::new(settings.bytes.clone(), young_bounds);
+        let sizing = Sizing::new(
+            settings.bytes.clone(),
+            settings.young.at_most(geometry.young_max),
+        );
         let heap = Self {
             span,
             eden: young(eden, settings.buffer_depth > BufferDepth::Global),
@@ -255,9 +250,8 @@ impl GenerationalHeap {
             eden_budget: Default::default(),
             survivor_budget: Default::default(),
             reserve: Default::default(),
-            wanted: Default::default(),
+            shortage: Default::default(),
             cramped: Default::default(),
-            overhead_limit_exceeded: Default::default(),
             state: Mutex::new(State {
                 limits: sizing.limits(0, 0, 0),
                 sizing,
@@ -275,11 +269,15 @@ impl GenerationalHeap {
         (topology.current_node(), topology.current_cpu())
     }
 
-    fn noting_failure<T>(&self, allocation: Option<T>, bytes: usize) -> Option<T> {
-        if allocation.is_none() {
-            self.wanted.fetch_max(bytes, Relaxed);
+    /// Gives the spaces the pages of their first sizes, on all nodes alike.
+    pub(crate) fn pretouch(&self, threads: usize) {
+        let limits = self.limits();
+        let mut regions = self.eden.stock(limits.eden);
+        for space in &self.survivors {
+            regions.extend(space.stock(limits.survivor_expected));
         }
-        allocation
+        regions.extend(self.old.pool.stock(limits.old));
+        self.regions.pretouch(&regions, threads);
     }
 
     fn noting_cramp<T>(&self, allocation: Option<T>) -> Option<T> {
@@ -289,25 +287,15 @@ impl GenerationalHeap {
         allocation
     }
 
-    /// Whether the coming collection must be full, because a young one cannot be relied on for room.
-    pub(crate) fn needs_full_collection(&self) -> bool {
-        self.cramped.load(Relaxed) || self.limits().next_is_full
-    }
-
     /// Lets `bytes` more be allocated without a collection.
     pub(crate) fn overcommit(&self, bytes: usize) {
         self.eden_budget
             .raise(bytes.next_multiple_of(BYTES_IN_PAGE));
     }
 
-    /// The largest allocation that waits for this collection.
-    pub(crate) fn wanted(&self) -> usize {
-        self.wanted.load(Relaxed)
-    }
-
     /// Whether every allocation since the last collection has failed, and there was one.
     pub(crate) fn has_refused_all(&self) -> bool {
-        self.wanted() > 0 && self.eden_budget.spent() == 0
+        self.shortage.wanted() > 0 && self.eden_budget.spent() == 0
     }
 
     pub(crate) fn limits(&self) -> Limits {
@@ -354,7 +342,8 @@ impl GenerationalHeap {
     ) -> Option<Range<Address>> {
         let space = self.vacant_survivors();
         let allocate = |granted| space.allocate(node, least, granted, None);
-        allocate_within(&self.survivor_budget, least, desired, allocate)
+        self.survivor_budget
+            .pay_between(least, desired, allocate)
             .map(|piece| space.addresses(piece))
     }
 
@@ -372,17 +361,13 @@ impl GenerationalHeap {
             interval: began - state.resumed,
             old_used: self.old.used() + self.large.old_bytes(),
             survivor_used: census.map_or(0, |census| census.kept_young.iter().sum()),
-            wanted: self.wanted.swap(0, Relaxed),
+            wanted: self.shortage.wanted(),
         };
         let (old_used, survivor_used) = (outcome.old_used, outcome.survivor_used);
         state.sizing.record(&outcome);
         state.limits = state.sizing.limits(old_used, survivor_used, outcome.wanted);
         (state.old_used, state.survivor_used) = (old_used, survivor_used);
-        let exhausted = state.sizing.starved >= STARVED_BEFORE_FAILURE;
-        self.overhead_limit_exceeded.store(exhausted, Relaxed);
-        if exhausted {
-            state.sizing.starved = 0;
-        }
+        self.shortage.settle(&mut state.sizing.starved);
         self.impose(&state.limits, old_used);
         state.resumed = Instant::now();
     }

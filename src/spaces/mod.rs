@@ -14,13 +14,14 @@ pub(crate) mod old;
 pub(crate) mod pool;
 pub(crate) mod regions;
 mod reserve;
+pub(crate) mod shortage;
 pub(crate) mod side_table;
 pub(crate) mod sizing;
 pub(crate) mod tenuring;
 mod young;
 
+pub(crate) use heap::HeapSettings;
 pub use heap::{GenerationalHeap, HeapUsage, SpaceUsage};
-pub(crate) use heap::{HeapSettings, STARVED_BEFORE_EMERGENCY, STARVED_BEFORE_FAILURE};
 
 /// Objects up to this size are copied and compacted. Larger ones never move.
 pub const LARGE_OBJECT_BYTES: usize = 128 << 10;

@@ -86,6 +86,20 @@ impl RegionPool {
         Some(self.regions.start(run.start)..self.regions.start(run.end))
     }
 
+    /// Shares free regions for `bytes` out among the nodes. The caller gives them pages.
+    pub fn stock(&self, bytes: usize) -> Vec<Address> {
+        let Shelves { free, resident } = &mut *self.shelves.lock().unwrap();
+        resident.extend(free.iter().take(bytes.div_ceil(self.regions.bytes())));
+        let nodes = self.regions.topology().node_count();
+        let assign = |&index: &usize| {
+            let region = self.regions.start(index);
+            self.regions
+                .assign(region, self.policy, NodeId::new(index % nodes));
+            region
+        };
+        resident.iter().map(assign).collect()
+    }
+
     pub fn free(&self, region: Address) {
         let mut shelves = self.shelves.lock().unwrap();
         shelves.free.insert(self.regions.index(region));

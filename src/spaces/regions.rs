@@ -7,7 +7,7 @@ use crate::util::constants::LOG_BYTES_IN_PAGE;
 use crate::util::Address;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed};
 use std::sync::Arc;
 
 const NO_HOME: u8 = u8::MAX;
@@ -27,6 +27,8 @@ pub(crate) struct Regions {
     touchers: Box<[AtomicU8]>,
     /// How many times a region has been filled from nothing.
     fills: AtomicUsize,
+    /// Whether a region gets all its pages before its first use.
+    pretouching: AtomicBool,
     topology: Arc<Topology>,
 }
 
@@ -39,6 +41,7 @@ impl Regions {
             homes: homes.clone().collect(),
             touchers: homes.collect(),
             fills: Default::default(),
+            pretouching: Default::default(),
             topology,
         }
     }
@@ -151,9 +154,26 @@ impl Regions {
 
     /// Says that an assigned region, which may have no pages, is about to be filled.
     pub fn will_fill(&self, region: Address) {
-        if self.fills.fetch_add(1, Relaxed) >= SPARSE_REGIONS {
+        if self.pretouching.load(Relaxed) {
+            memory::populate(self.around(region));
+        } else if self.fills.fetch_add(1, Relaxed) >= SPARSE_REGIONS {
             memory::populate(region..region + self.bytes().min(POPULATED_BYTES));
         }
+    }
+
+    /// Gives pages to these regions, which have never been used, and from now on to any that is filled.
+    pub fn pretouch(&self, regions: &[Address], threads: usize) {
+        self.pretouching.store(true, Relaxed);
+        std::thread::scope(|scope| {
+            for share in regions.chunks(regions.len().div_ceil(threads).max(1)) {
+                scope.spawn(move || {
+                    for &region in share {
+                        // SAFETY: the region lies in the heap's reservation, and holds no object.
+                        unsafe { memory::touch(self.around(region)) }
+                    }
+                });
+            }
+        });
     }
 
     /// Gives an empty region's pages back to the system.

@@ -2,11 +2,10 @@
 //!
 //! The young generation doubles while collections take a noticeable share of the time, and shrinks
 //! when they do not. It is at most half of what the live data leaves, so that the old generation
-//! always has room for one collection in which everything survives. The old generation may grow
+//! always has room for one collection in which everything survives, unless the user insists. The old generation may grow
 //! to twice the live data before it is collected. The two together stay between the least and the
 //! greatest heap size.
 
-use super::geometry::SURVIVOR_DIVISOR;
 use super::tenuring::{Census, Tenuring};
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -45,9 +44,27 @@ pub(crate) struct Limits {
     pub next_is_full: bool,
 }
 
+/// What the options say of the young generation.
+#[derive(Clone)]
+pub(crate) struct YoungRules {
+    pub bytes: RangeInclusive<usize>,
+    /// Whether the user chose `bytes`, whose least then holds for as long as it fits at all.
+    pub insisted: bool,
+    /// A survivor space's greatest share of it.
+    pub survivor_divisor: usize,
+    pub max_tenuring_age: usize,
+}
+
+impl YoungRules {
+    pub fn at_most(self, max: usize) -> Self {
+        let bytes = max.min(*self.bytes.start())..=max;
+        Self { bytes, ..self }
+    }
+}
+
 pub(crate) struct Sizing {
     heap: RangeInclusive<usize>,
-    young_bounds: RangeInclusive<usize>,
+    pub rules: YoungRules,
     young: usize,
     /// What the last full collection left.
     live: usize,
@@ -61,12 +78,12 @@ pub(crate) struct Sizing {
 }
 
 impl Sizing {
-    pub fn new(heap: RangeInclusive<usize>, young_bounds: RangeInclusive<usize>) -> Self {
+    pub fn new(heap: RangeInclusive<usize>, rules: YoungRules) -> Self {
         Self {
             heap,
-            young: *young_bounds.start(),
-            survivor_peak: young_bounds.start() / 16,
-            young_bounds,
+            young: *rules.bytes.start(),
+            survivor_peak: rules.bytes.start() / 16,
+            rules,
             live: 0,
             pause_share: 0.0,
             promoted: 0,
@@ -80,8 +97,11 @@ impl Sizing {
             Some(census) => self.record_young(outcome, census),
             None => self.record_full(outcome),
         }
-        let (least, most) = self.young_bounds.clone().into_inner();
+        let (least, most) = self.rules.bytes.clone().into_inner();
         self.young = self.young.clamp(least, most).min(self.headroom() / 2);
+        if self.rules.insisted {
+            self.young = self.young.max(least.min(self.headroom() / 16 * 15));
+        }
     }
 
     fn record_young(&mut self, outcome: &Outcome, census: Census) {
@@ -92,6 +112,8 @@ impl Sizing {
         let cycle = (outcome.pause + outcome.interval).max(Duration::from_nanos(1));
         self.pause_share = (self.pause_share + outcome.pause.div_duration_f64(cycle)) / 2.0;
         if self.pause_share > GROW_ABOVE {
+            // Or the collections of the smaller size would double it again.
+            self.pause_share /= 2.0;
             self.young *= 2;
         } else if self.pause_share < SHRINK_BELOW {
             self.young -= self.young / 8;
@@ -128,7 +150,8 @@ impl Sizing {
         let promotion_cost = 2.0 * self.live as f64 / old.saturating_sub(self.live).max(1) as f64;
         let age = self.tenuring.age(promotion_cost.clamp(1.0, 9.0));
         // When all should be promoted at once, a sample stays young to show when that changes.
-        let survivor = self.young / if age == 0 { 64 } else { SURVIVOR_DIVISOR };
+        let divisor = self.rules.survivor_divisor;
+        let survivor = self.young / if age == 0 { divisor.max(64) } else { divisor };
         let survivor_expected = self.survivor_peak.min(survivor);
 
         let free = heap_max.saturating_sub(old_used + survivor_used);
@@ -139,7 +162,7 @@ impl Sizing {
             survivor,
             survivor_expected,
             old,
-            tenuring_age: age.max(1),
+            tenuring_age: age.max(1).min(self.rules.max_tenuring_age),
             next_is_full: !wanted_fits
                 || old_used + self.promoted.min(self.young) / 2 > old
                 || self.starved > 0,
@@ -153,7 +176,38 @@ mod tests {
     const MIB: usize = 1 << 20;
 
     fn sizing() -> Sizing {
-        Sizing::new(30 * MIB..=900 * MIB, 10 * MIB..=300 * MIB)
+        Sizing::new(30 * MIB..=900 * MIB, rules())
+    }
+
+    fn rules() -> YoungRules {
+        YoungRules {
+            bytes: 10 * MIB..=300 * MIB,
+            insisted: false,
+            survivor_divisor: 4,
+            max_tenuring_age: 15,
+        }
+    }
+
+    #[test]
+    fn one_slow_pause_does_not_grow_eden_out_of_all_proportion() {
+        let mut sizing = sizing();
+        collect(&mut sizing, true, 300, 0);
+        let later = (0..5).map(|_| collect(&mut sizing, true, 4, 0)).last();
+        assert!(later.unwrap().eden <= 40 * MIB);
+    }
+
+    #[test]
+    fn a_size_that_the_user_chose_holds_until_the_live_data_leaves_no_room_for_it() {
+        let rules = YoungRules {
+            bytes: 700 * MIB..=700 * MIB,
+            insisted: true,
+            ..rules()
+        };
+        let mut sizing = Sizing::new(900 * MIB..=900 * MIB, rules);
+        for (live, young) in [(100, 700), (580, 300), (10, 700)] {
+            let limits = collect(&mut sizing, false, 1, live * MIB);
+            assert_eq!(limits.eden + 2 * limits.survivor_expected, young * MIB);
+        }
     }
 
     fn collect(sizing: &mut Sizing, young: bool, pause_ms: u64, old_used: usize) -> Limits {

@@ -138,6 +138,23 @@ impl YoungSpace {
         self.idle.iter().max_by_key(|idle| idle.len())?.pop()
     }
 
+    /// Shares regions for `bytes` out among the nodes. The caller gives them pages.
+    pub fn stock(&self, bytes: usize) -> Vec<Address> {
+        let fresh = std::iter::from_fn(|| self.fresh.pop());
+        let regions: Vec<_> = fresh.take(bytes.div_ceil(self.regions.bytes())).collect();
+        for (turn, &region) in regions.iter().enumerate() {
+            let owner = turn % self.idle.len();
+            self.regions.assign(region, self.policy, NodeId::new(owner));
+            self.idle[owner].push(Kept {
+                region,
+                owner,
+                user: owner,
+                has_pages: true,
+            });
+        }
+        regions
+    }
+
     pub fn used_count(&self) -> usize {
         self.used.len()
     }

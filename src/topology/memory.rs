@@ -73,6 +73,18 @@ pub(crate) fn populate(range: Range<Address>) {
     unsafe { libc::madvise(start, bytes, libc::MADV_POPULATE_WRITE) };
 }
 
+/// Faults in whole pages, on any kernel.
+///
+/// # Safety
+/// The caller owns the range, which is writable, and nothing needs its content.
+pub(crate) unsafe fn touch(range: Range<Address>) {
+    populate(range.clone());
+    for offset in (0..range.end - range.start).step_by(crate::util::constants::BYTES_IN_PAGE) {
+        // SAFETY: The caller owns the range.
+        unsafe { (range.start + offset).to_mut_ptr::<u8>().write_volatile(0) };
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

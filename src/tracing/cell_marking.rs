@@ -35,6 +35,7 @@ impl CellMarking {
 impl<VM: VMBinding> Closure<VM> for CellMarking {
     type Edge = ObjectReference;
     type Local = u8;
+    const WHOLE_HEAP: bool = true;
 
     fn workers(&self) -> &Workers<ObjectReference, u8> {
         &self.workers

@@ -43,6 +43,7 @@ impl Marking {
 impl<VM: VMBinding> Closure<VM> for Marking {
     type Edge = ObjectReference;
     type Local = ();
+    const WHOLE_HEAP: bool = true;
 
     fn workers(&self) -> &Workers<ObjectReference, ()> {
         &self.workers

@@ -234,6 +234,7 @@ impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
 impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
     type Edge = VM::VMSlot;
     type Local = Copier;
+    const WHOLE_HEAP: bool = false;
 
     fn workers(&self) -> &Workers<Self::Edge, Copier> {
         &self.workers

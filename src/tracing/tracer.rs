@@ -32,6 +32,8 @@ pub(crate) trait Closure<VM: VMBinding>: Sized + Sync + 'static {
     type Edge: Copy + Send + Sync + 'static;
     /// A worker's own state.
     type Local: Copy + Send + Sync;
+    /// Whether all that it does not reach is dead.
+    const WHOLE_HEAP: bool;
 
     fn workers(&self) -> &Workers<Self::Edge, Self::Local>;
 
@@ -227,6 +229,14 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
             "this plan needs a binding that can scan every object by slots"
         );
         VM::VMScanning::scan_object(self.tls, object, &mut Visitor(self, object));
+        self.scan_metadata(object);
+    }
+
+    #[inline(always)]
+    fn scan_metadata(&mut self, object: ObjectReference) {
+        if C::WHOLE_HEAP {
+            VM::VMScanning::scan_metadata(object, &mut Visitor(self, object));
+        }
     }
 
     /// Keeps objects alive that no slot need lead to, and traces from them.
@@ -245,6 +255,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
         if bytes > ARRAY_PART_BYTES && VM::VMScanning::is_reference_array(object) {
             let start = object.to_raw_address();
             self.share_array(object, start..start + bytes);
+            self.scan_metadata(object);
         } else {
             self.scan_whole(object);
         }

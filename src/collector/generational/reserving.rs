@@ -6,6 +6,7 @@ use crate::object::Header;
 use crate::options::BarrierChoice;
 use crate::plan::CreateGeneralPlanArgs;
 use crate::spaces::geometry::{Demands, Geometry, YOUNG_DIVISOR};
+use crate::spaces::sizing::YoungRules;
 use crate::spaces::{GenerationalHeap, HeapSettings};
 use crate::util::metadata::side_metadata::SideMetadataSpec;
 use crate::util::metadata::MetadataSpec;
@@ -43,11 +44,17 @@ pub(super) fn reserve<VM: VMBinding>(
         return Err(format!("the binding must have {need}"));
     }
     let site = Site::survey(args)?;
-    let young = young_bounds(&args.options, &site.heap_bytes);
+    let young = YoungRules {
+        bytes: young_bounds(&args.options, &site.heap_bytes),
+        insisted: args.options.nursery.was_set(),
+        survivor_divisor: args.options.survivor_ratio.saturating_add(2),
+        max_tenuring_age: *args.options.max_tenuring_age,
+    };
     let topology = args.scheduler.numa.topology().clone();
     let demands = Demands {
         heap_max: *site.heap_bytes.end(),
-        young_max: *young.end(),
+        young_max: *young.bytes.end(),
+        survivor_divisor: young.survivor_divisor,
         nodes: topology.node_count(),
         workers: args.scheduler.num_workers(),
         huge_pages: *args.options.transparent_hugepages,
@@ -55,7 +62,7 @@ pub(super) fn reserve<VM: VMBinding>(
     let geometry = Geometry::fit(demands, site.available)?;
     let settings = HeapSettings {
         geometry,
-        young_min: *young.start(),
+        young,
         bytes: site.heap_bytes.clone(),
         young_policy: choices.young_policy(),
         old_policy: choices.old_policy(),
@@ -63,9 +70,13 @@ pub(super) fn reserve<VM: VMBinding>(
         refills: args.scheduler.numa.refills(),
         log_bits,
     };
-    site.build(args, geometry.bytes(), |start| {
+    let heap = site.build(args, geometry.bytes(), |start| {
         GenerationalHeap::new(start, settings, topology)
-    })
+    })?;
+    if *args.options.pretouch {
+        heap.pretouch(demands.workers);
+    }
+    Ok(heap)
 }
 
 /// The young generation's range of sizes: a third of the heap's, unless `nursery` says otherwise.
@@ -80,6 +91,6 @@ fn young_bounds(options: &Options, heap: &RangeInclusive<usize>) -> RangeInclusi
             (share(heap_min, min), share(heap_max, max))
         }
     };
-    let bound = |bytes: usize| bytes.min(heap_max / 2).max(LEAST_YOUNG_BYTES);
+    let bound = |bytes: usize| bytes.min(heap_max / 16 * 15).max(LEAST_YOUNG_BYTES);
     bound(min)..=bound(max)
 }

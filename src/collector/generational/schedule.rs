@@ -15,8 +15,8 @@ use crate::tracing::scavenge::Scavenge;
 use crate::tracing::verify::{verify, Moment};
 use crate::util::VMWorkerThread;
 use crate::vm::slot::Slot;
-use crate::vm::{ActivePlan, VMBinding};
-use crate::{MutatorContext, Plan};
+use crate::vm::VMBinding;
+use crate::Plan;
 use std::time::Instant;
 
 impl<VM: VMBinding> Collector<VM> {
@@ -96,13 +96,8 @@ impl<VM: VMBinding> Collector<VM> {
     fn end(&self, tls: VMWorkerThread, began: Instant, census: Option<Census>) {
         self.liveness.set_collecting(false);
         self.heap().finish_collection(began, census);
-        for mutator in VM::VMActivePlan::mutators() {
-            mutator.release(tls);
-        }
-        if *self.options().verify {
-            self.verify(tls, Moment::After);
-        }
-        self.roots.clear();
+        self.roots
+            .release(tls, self.options(), || self.verify(tls, Moment::After));
     }
 
     fn verify(&self, tls: VMWorkerThread, moment: Moment) {

@@ -64,6 +64,9 @@ impl<VM: VMBinding> PagedCollector<VM> {
             options,
         )?;
         let heap = Arc::new(reserve(&mut args)?);
+        if *args.options.pretouch {
+            heap.pretouch(args.scheduler.num_workers());
+        }
         let marking = CellMarking::new(heap.clone(), &args.scheduler, locality);
         let cells = Arc::new(Cells {
             heap,

@@ -10,8 +10,8 @@ use crate::scheduling::add_at;
 use crate::tracing::cell_marking::CellMarking;
 use crate::tracing::verify::{verify, Moment};
 use crate::util::VMWorkerThread;
-use crate::vm::{ActivePlan, VMBinding};
-use crate::{MutatorContext, Plan, MMTK};
+use crate::vm::VMBinding;
+use crate::{Plan, MMTK};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// The heap that one packet of the census covers.
@@ -72,13 +72,8 @@ impl<VM: VMBinding> PagedCollector<VM> {
         self.cells.collecting.store(false, Relaxed);
         self.heap()
             .finish_census(std::mem::take(&mut self.count.lock().unwrap()));
-        for mutator in VM::VMActivePlan::mutators() {
-            mutator.release(tls);
-        }
-        if *self.options().verify {
-            self.verify(tls, Moment::After);
-        }
-        self.roots.clear();
+        self.roots
+            .release(tls, self.options(), || self.verify(tls, Moment::After));
     }
 
     fn verify(&self, tls: VMWorkerThread, moment: Moment) {
