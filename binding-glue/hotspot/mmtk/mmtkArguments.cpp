@@ -1,23 +1,11 @@
 #include "precompiled.hpp"
 #include "gc/mmtk/mmtkArguments.hpp"
 #include "gc/mmtk/mmtkHeap.hpp"
+#include "gc/mmtk/mmtkIgnoredFlags.hpp"
 #include "gc/shared/gc_globals.hpp"
-#include "logging/log.hpp"
 #include "runtime/arguments.hpp"
 #include "runtime/globals_extension.hpp"
 #include "runtime/java.hpp"
-
-// A benchmark that sets one of these must not believe that it took effect.
-static void warn_of_ignored_flags() {
-  const char* const names[] = {"NewSize",        "MaxNewSize",           "NewRatio",
-                               "SurvivorRatio",  "MaxTenuringThreshold", "AlwaysPreTouch",
-                               "AllocateHeapAt", "UseLargePages"};
-  for (const char* name : names) {
-    if (JVMFlag::find_flag(name)->is_command_line()) {
-      log_warning(gc)("-XX:%s has no effect on an MMTk heap", name);
-    }
-  }
-}
 
 void MMTkArguments::initialize_alignments() { HeapAlignment = SpaceAlignment = 2 * M; }
 
@@ -25,8 +13,19 @@ void MMTkArguments::initialize_alignments() { HeapAlignment = SpaceAlignment = 2
 void MMTkArguments::configure_mmtk() {
   initialize_heap_sizes();
   MMTk::load();
-  const MMTkFlags flags = {ThirdPartyHeapOptions, InitialHeapSize, MaxHeapSize, ParallelGCThreads,
-                           UseTransparentHugePages};
+  const MMTkFlags flags = {
+      ThirdPartyHeapOptions,
+      InitialHeapSize,
+      MaxHeapSize,
+      ParallelGCThreads > 0 ? ParallelGCThreads : static_cast<uint>(os::active_processor_count()),
+      FLAG_IS_DEFAULT(NewSize) ? 0 : NewSize,
+      FLAG_IS_DEFAULT(MaxNewSize) ? 0 : MaxNewSize,
+      FLAG_IS_DEFAULT(NewRatio) ? 0 : NewRatio,
+      FLAG_IS_DEFAULT(SurvivorRatio) ? 0 : SurvivorRatio,
+      MaxTenuringThreshold,
+      UseTransparentHugePages,
+      AlwaysPreTouch,
+  };
   _settings = MMTk::calls().configure(&flags);
   MaxHeapSize = _settings.max_bytes;
   InitialHeapSize = _settings.initial_bytes;
@@ -40,8 +39,11 @@ void MMTkArguments::initialize() {
   if (ObjectAlignmentInBytes != BytesPerWord) {
     vm_exit_during_initialization("An MMTk heap needs -XX:ObjectAlignmentInBytes=8");
   }
-  warn_of_ignored_flags();
+  if (NewRatio == 0) {
+    vm_exit_during_initialization("-XX:NewRatio must be at least 1");
+  }
   configure_mmtk();
+  mmtk_warn_of_ignored_flags(_settings);
 
   if (UseCompressedOops &&
       _settings.least_address_space > Arguments::max_heap_for_compressed_oops()) {
@@ -51,8 +53,10 @@ void MMTkArguments::initialize() {
     FLAG_SET_ERGO(UseCompressedOops, false);
   }
 
-  // No class is unloaded, so no collection can make room in the metaspace: let it grow freely.
-  FLAG_SET_ERGO(MetaspaceSize, MaxMetaspaceSize);
+  if (!_settings.is_ours || !ClassUnloading) {
+    // No class is unloaded, so no collection can make room in the metaspace: let it grow freely.
+    FLAG_SET_ERGO(MetaspaceSize, MaxMetaspaceSize);
+  }
 }
 
 // The preferred size, unless less would do and allows cheaper compressed oops, or any.
@@ -66,5 +70,5 @@ static size_t compressed_reservation(const MMTkSettings& settings) {
 }
 
 CollectedHeap* MMTkArguments::create_heap() {
-  return new MMTkHeap(_settings.plan, UseCompressedOops ? compressed_reservation(_settings) : 0);
+  return new MMTkHeap(_settings, UseCompressedOops ? compressed_reservation(_settings) : 0);
 }

@@ -15,6 +15,7 @@
 #include "gc/shared/locationPrinter.hpp"
 #include "gc/shared/scavengableNMethods.hpp"
 #include "gc/shared/tlab_globals.hpp"
+#include "memory/metaspaceUtils.hpp"
 #include "memory/virtualspace.hpp"
 #include "oops/compressedOops.hpp"
 #include "runtime/globals_extension.hpp"
@@ -24,8 +25,9 @@
 
 #include <sys/mman.h>
 
-MMTkHeap::MMTkHeap(const char* name, size_t compressed_reservation)
-    : _name(name),
+MMTkHeap::MMTkHeap(const MMTkSettings& settings, size_t compressed_reservation)
+    : _name(settings.plan),
+      _can_unload(settings.is_ours),
       _compressed_reservation(compressed_reservation),
       _traits(),
       _monitoring(nullptr) {}
@@ -232,6 +234,7 @@ void MMTkHeap::print_on(outputStream* st) const {
     print_space(st, " survivor", usage.survivor);
     print_space(st, " old", usage.old);
   }
+  MetaspaceUtils::print_on(st);
 }
 
 bool MMTkHeap::print_location(outputStream* st, void* address) const {

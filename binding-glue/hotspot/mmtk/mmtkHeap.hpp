@@ -12,6 +12,7 @@ class MMTkMonitoring;
 
 class MMTkHeap : public CollectedHeap {
   const char* const _name;
+  const bool _can_unload;
   const size_t _compressed_reservation;
   MMTkHeapTraits _traits;
   SoftRefPolicy _soft_ref_policy;
@@ -28,10 +29,11 @@ class MMTkHeap : public CollectedHeap {
 
  public:
   // `compressed_reservation` is the bytes of address space to take, if oops are compressed.
-  MMTkHeap(const char* name, size_t compressed_reservation);
+  MMTkHeap(const MMTkSettings& settings, size_t compressed_reservation);
 
   static MMTkHeap* heap() { return named_heap<MMTkHeap>(ThirdParty); }
   const MMTkHeapTraits& traits() const { return _traits; }
+  bool can_unload() const { return _can_unload; }
   MMTkMonitoring* monitoring() const { return _monitoring; }
 
   Name kind() const override { return ThirdParty; }
@@ -60,10 +62,10 @@ class MMTkHeap : public CollectedHeap {
   void do_full_collection(bool clear_all_soft_refs) override;
   void count_collection(bool was_full);
   SoftRefPolicy* soft_ref_policy() override { return &_soft_ref_policy; }
-  // The metaspace has reached its limit, and a collection would unload nothing.
-  MetaWord* satisfy_failed_metadata_allocation(ClassLoaderData*, size_t,
-                                               Metaspace::MetadataType) override {
-    return nullptr;
+  MetaWord* satisfy_failed_metadata_allocation(ClassLoaderData* loader, size_t words,
+                                               Metaspace::MetadataType type) override {
+    return _can_unload ? CollectedHeap::satisfy_failed_metadata_allocation(loader, words, type)
+                       : nullptr;
   }
 
   void register_nmethod(nmethod* method) override;

@@ -1,7 +1,9 @@
 #include "precompiled.hpp"
 #include "gc/mmtk/mmtkLibrary.hpp"
 #include "gc/mmtk/mmtkPause.hpp"
+#include "gc/mmtk/mmtkRecord.hpp"
 #include "gc/mmtk/mmtkRoots.hpp"
+#include "gc/mmtk/mmtkUnloading.hpp"
 #include "gc/mmtk/mmtkWorkerThread.hpp"
 #include "gc/shared/collectedHeap.hpp"
 #include "gc/shared/locationPrinter.hpp"
@@ -29,6 +31,9 @@ static const MMTkUpcalls upcalls = {
     MMTkWorkerThread::spawn,
     MMTkRoots::scan_thread,
     MMTkRoots::scan,
+    MMTkRoots::scan_loader,
+    MMTkRecord::enter_phase,
+    MMTkUnloading::unload,
     MMTkRoots::before_second_scan,
     MMTkRoots::update_weak_handles,
     MMTkPause::keeps_soft_referent,

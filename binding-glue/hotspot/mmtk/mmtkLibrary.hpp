@@ -9,6 +9,7 @@
 #include "oops/oopsHierarchy.hpp"
 #include "utilities/globalDefinitions.hpp"
 
+class ClassLoaderData;
 class Thread;
 struct MMTkMutator;
 
@@ -17,7 +18,13 @@ struct MMTkFlags {
   size_t initial_bytes;
   size_t max_bytes;
   size_t workers;
+  size_t young_initial_bytes;
+  size_t young_max_bytes;
+  size_t new_ratio;
+  size_t survivor_ratio;
+  size_t max_tenuring_age;
   bool huge_pages;
+  bool pretouch;
 };
 
 struct MMTkSettings {
@@ -27,6 +34,8 @@ struct MMTkSettings {
   size_t workers;
   size_t least_address_space;
   size_t preferred_address_space;
+  bool is_ours;
+  bool has_nursery;
 };
 
 struct MMTkCompressedOops {
@@ -71,6 +80,10 @@ struct MMTkObjectLayout {
   size_t klass_itable_length;
   size_t klass_oop_map_count;
   size_t klass_reference_type;
+  size_t klass_loader_data;
+  size_t loader_data_claim;
+  size_t loader_loader_data;
+  size_t mirror_klass;
   size_t mirror_size;
   size_t mirror_static_count;
   size_t mirror_statics;
@@ -98,6 +111,19 @@ struct MMTkHeapUsage {
 
 enum class MMTkRootGroup : int { ClassLoaders, CompiledCode, StrongHandles, WeakHandles };
 
+enum class MMTkRootScope : int { Young, Strong, All };
+
+enum class MMTkPhase : int { References, WeakHandles, Unloading, Reclaiming };
+
+enum class MMTkForecast : int { Young, Full, Unknown };
+
+struct MMTkOutcome {
+  bool full;
+  size_t tenuring_age;
+  size_t room;
+  size_t references[4];
+};
+
 // Takes slots: the address of a narrowOop, or that of an oop with `wide` set.
 struct MMTkSlotSink {
   static const uintptr_t wide = uintptr_t(1) << 63;
@@ -113,8 +139,11 @@ struct MMTkForwarder {
 
 struct MMTkUpcalls {
   void (*spawn_worker)(void (*run)(void* worker), void* worker, size_t ordinal);
-  void (*scan_thread)(Thread* thread, MMTkSlotSink sink);
-  void (*scan_roots)(MMTkRootGroup group, bool young_only, MMTkSlotSink sink);
+  void (*scan_thread)(Thread* thread, MMTkRootScope scope, MMTkSlotSink sink);
+  void (*scan_roots)(MMTkRootGroup group, MMTkRootScope scope, MMTkSlotSink sink);
+  void (*scan_loader)(ClassLoaderData* loader, MMTkSlotSink sink);
+  void (*enter_phase)(MMTkPhase phase);
+  void (*unload)(MMTkForwarder forwarder);
   void (*before_second_root_scan)();
   void (*update_weak_handles)(MMTkForwarder forwarder);
   bool (*keeps_soft_referent)(oopDesc* reference);
@@ -136,9 +165,9 @@ struct MMTkCalls {
   intptr_t (*take_uncounted_bytes)(MMTkMutator* mutator);
   void (*object_written)(MMTkMutator* mutator, oopDesc* object);
   void (*slots_written)(MMTkMutator* mutator, void* first, size_t count);
-  bool (*collect)(bool full);
+  MMTkForecast (*forecast)();
+  MMTkOutcome (*collect)(bool full, bool may_unload);
   oopDesc* (*enqueue_references)(MMTkMutator* mutator, oopDesc* pending);
-  bool (*overhead_limit_exceeded)();
   bool (*may_be_young)(oopDesc* object);
   MMTkHeapUsage (*usage)();
   void (*walk_heap)(void (*visit)(void* context, oopDesc* object), void* context);

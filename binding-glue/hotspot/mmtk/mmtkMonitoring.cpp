@@ -5,9 +5,7 @@
 #include "gc/shared/gcPolicyCounters.hpp"
 #include "gc/shared/generationCounters.hpp"
 #include "gc/shared/hSpaceCounters.hpp"
-#include "logging/log.hpp"
 #include "memory/metaspaceCounters.hpp"
-#include "runtime/timer.hpp"
 #include "services/memoryPool.hpp"
 #include "services/memoryService.hpp"
 
@@ -44,7 +42,7 @@ MMTkMonitoring::Collector::Collector(const char* name, int ordinal)
     : bean(name), counters(new CollectorCounters(name, ordinal)) {}
 
 MMTkMonitoring::MMTkMonitoring()
-    : _young("MMTk Young", 0), _full("MMTk Full", 1), _pools(3), _start_ticks(0), _used_before(0) {
+    : _young("MMTk Young", 0), _full("MMTk Full", 1), _pools(3), _start_ticks(0) {
   create_pools();
   create_counters();
   update_counters();
@@ -109,7 +107,6 @@ GrowableArray<MemoryPool*> MMTkMonitoring::pools() {
 // The kind of collection is known only afterwards, so both beans begin one.
 void MMTkMonitoring::begin_collection() {
   _start_ticks = os::elapsed_counter();
-  _used_before = MMTkHeap::heap()->used();
   MemoryService::gc_begin(&_young.bean, /*recordGCBeginTime=*/true,
                           /*recordAccumulatedGCTime=*/true, /*recordPreGCUsage=*/true,
                           /*recordPeakUsage=*/true);
@@ -134,8 +131,4 @@ void MMTkMonitoring::end_collection(bool was_full) {
     collector.counters->last_exit_counter()->set_value(end_ticks);
   }
   update_counters();
-  log_info(gc)("Pause %s (%s) " SIZE_FORMAT "M->" SIZE_FORMAT "M(" SIZE_FORMAT "M) %.3fms",
-               was_full ? "Full" : "Young", GCCause::to_string(heap->gc_cause()), _used_before / M,
-               heap->used() / M, heap->capacity() / M,
-               TimeHelper::counter_to_millis(end_ticks - _start_ticks));
 }

@@ -1,4 +1,4 @@
-// What tools see of the heap: the MXBeans, jstat's counters, and the lines of -Xlog:gc.
+// What tools see of the heap: the MXBeans and jstat's counters.
 //
 // Under a plan without eden and survivor spaces, the whole heap counts as the old generation.
 
@@ -31,7 +31,6 @@ class MMTkMonitoring : public CHeapObj<mtGC> {
 
   // Of the collection under way.
   jlong _start_ticks;
-  size_t _used_before;
 
   void create_pools();
   void create_counters();

@@ -4,8 +4,12 @@
 #include "gc/mmtk/mmtkHeap.hpp"
 #include "gc/mmtk/mmtkMonitoring.hpp"
 #include "gc/mmtk/mmtkMutators.hpp"
+#include "gc/mmtk/mmtkOverhead.hpp"
+#include "gc/mmtk/mmtkRecord.hpp"
 #include "gc/mmtk/mmtkRoots.hpp"
+#include "gc/mmtk/mmtkUnloading.hpp"
 #include "gc/shared/gcId.hpp"
+#include "gc/shared/gcTraceTime.hpp"
 #include "gc/shared/gc_globals.hpp"
 #include "gc/shared/isGCActiveMark.hpp"
 #include "gc/shared/referencePolicy.hpp"
@@ -18,7 +22,7 @@ bool MMTkPause::keeps_soft_referent(oopDesc* reference) {
   return !_soft_policy->should_clear_reference(reference, _soft_clock);
 }
 
-bool MMTkPause::trace(bool full, bool clear_soft_references) {
+MMTkOutcome MMTkPause::trace(bool full, bool clear_soft_references) {
   AlwaysClearPolicy always;
   LRUMaxHeapPolicy least_recently_used;
   _soft_policy = &least_recently_used;
@@ -28,15 +32,16 @@ bool MMTkPause::trace(bool full, bool clear_soft_references) {
   _soft_clock = java_lang_ref_SoftReference::clock();
 
   IsGCActiveMark active;
+  MMTkUnloading unloading(/*asked=*/full);
   MMTkRoots::before_collection();
-  const bool was_full = MMTk::calls().collect(full);
+  const MMTkOutcome outcome = MMTk::calls().collect(full, unloading.is_allowed());
   MMTkRoots::after_collection();
 
   _soft_policy = nullptr;
   java_lang_ref_SoftReference::set_clock(os::javaTimeNanos() / NANOSECS_PER_MILLISEC);
   Universe::swap_reference_pending_list(MMTk::calls().enqueue_references(
       MMTkMutators::current(), Universe::reference_pending_list()));
-  return was_full;
+  return outcome;
 }
 
 static void verify_if(bool wanted, const char* when) {
@@ -45,25 +50,46 @@ static void verify_if(bool wanted, const char* when) {
   }
 }
 
+bool MMTkPause::collect_once(bool full, bool clear_soft_references) {
+  MMTkHeap* heap = MMTkHeap::heap();
+  ResourceMark resources;
+  GCIdMark id;
+  MMTkForecast forecast = MMTk::calls().forecast();
+  if (full && forecast == MMTkForecast::Young) {
+    forecast = MMTkForecast::Full;
+  }
+  STWGCTimer dump_timer;
+  dump_timer.register_gc_start();
+  if (full || forecast == MMTkForecast::Full) {
+    heap->pre_full_gc_dump(&dump_timer);
+  }
+  verify_if(VerifyBeforeGC, "Before GC");
+  heap->print_heap_before_gc();
+
+  MMTkRecord record(forecast);
+  GCTraceCPUTime cpu_time(record.any_tracer());
+  heap->monitoring()->begin_collection();
+  heap->ensure_parsability(/*retire_tlabs=*/true);
+  const MMTkOutcome outcome = trace(full, clear_soft_references);
+  heap->count_collection(outcome.full);
+  heap->monitoring()->end_collection(outcome.full);
+  MMTkOverhead::record(outcome, record.finish(outcome));
+
+  heap->print_heap_after_gc();
+  verify_if(VerifyAfterGC, "After GC");
+  if (outcome.full) {
+    heap->post_full_gc_dump(&dump_timer);
+  }
+  return outcome.full;
+}
+
 // A collection that MMTk asked for itself is already planned, perhaps as young. Then the full one
 // is the next.
 bool MMTkPause::collect(bool full, bool clear_soft_references) {
-  MMTkHeap* heap = MMTkHeap::heap();
-  bool was_full;
-  do {
-    ResourceMark resources;
-    GCIdMark id;
-    verify_if(VerifyBeforeGC, "Before GC");
-    heap->print_heap_before_gc();
-    heap->monitoring()->begin_collection();
-
-    heap->ensure_parsability(/*retire_tlabs=*/true);
-    was_full = trace(full, clear_soft_references);
-    heap->count_collection(was_full);
-
-    heap->monitoring()->end_collection(was_full);
-    heap->print_heap_after_gc();
-    verify_if(VerifyAfterGC, "After GC");
-  } while (full && !was_full);
-  return was_full;
+  while (!collect_once(full, clear_soft_references)) {
+    if (!full) {
+      return false;
+    }
+  }
+  return true;
 }

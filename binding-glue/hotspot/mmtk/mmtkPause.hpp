@@ -3,8 +3,7 @@
 #ifndef SHARE_GC_MMTK_MMTKPAUSE_HPP
 #define SHARE_GC_MMTK_MMTKPAUSE_HPP
 
-#include "memory/allStatic.hpp"
-#include "oops/oopsHierarchy.hpp"
+#include "gc/mmtk/mmtkLibrary.hpp"
 
 class ReferencePolicy;
 
@@ -12,7 +11,8 @@ class MMTkPause : AllStatic {
   static ReferencePolicy* _soft_policy;
   static jlong _soft_clock;
 
-  static bool trace(bool full, bool clear_soft_references);
+  static MMTkOutcome trace(bool full, bool clear_soft_references);
+  static bool collect_once(bool full, bool clear_soft_references);
 
  public:
   // On the VM thread at a safepoint, with the Heap_lock held and no JNI critical section open.

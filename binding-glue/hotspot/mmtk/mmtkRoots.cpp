@@ -113,21 +113,26 @@ class WeakHandleUpdater {
   void do_oop(oop* slot) { *slot = _forwarded; }
 };
 
-void scan_class_loaders(bool young_only, SlotReporter& reporter) {
-  if (young_only) {
+void scan_class_loaders(MMTkRootScope scope, SlotReporter& reporter) {
+  if (scope == MMTkRootScope::Young) {
     ModifiedLoaders modified(reporter);
     ClassLoaderDataGraph::cld_do(&modified);
+  } else if (scope == MMTkRootScope::Strong) {
+    // The trace, which claims the others as it reaches them, starts only after all roots are known.
+    ClassLoaderDataGraph::clear_claimed_marks();
+    CLDToOopClosure claiming(&reporter, ClassLoaderData::_claim_strong);
+    ClassLoaderDataGraph::always_strong_cld_do(&claiming);
   } else {
     CLDToOopClosure all(&reporter, ClassLoaderData::_claim_none);
     ClassLoaderDataGraph::cld_do(&all);
   }
 }
 
-void scan_compiled_code(bool young_only, SlotReporter& reporter) {
+void scan_compiled_code(MMTkRootScope scope, SlotReporter& reporter) {
   CompiledMethods methods(&reporter);
-  if (young_only) {
+  if (scope == MMTkRootScope::Young) {
     ScavengableNMethods::nmethods_do(&methods);
-  } else {
+  } else if (scope == MMTkRootScope::All) {
     CodeCache::blobs_do(&methods);
   }
 }
@@ -153,21 +158,27 @@ void MMTkRoots::after_collection() {
   ScavengableNMethods::prune_nmethods();
 }
 
-// The methods on the stack are roots with all other compiled code.
-void MMTkRoots::scan_thread(Thread* thread, MMTkSlotSink sink) {
+// The methods on the stack are roots with all other compiled code, unless that may be unloaded.
+void MMTkRoots::scan_thread(Thread* thread, MMTkRootScope scope, MMTkSlotSink sink) {
   ResourceMark resources;
   SlotReporter reporter(sink);
-  thread->oops_do(&reporter, nullptr);
+  MarkingCodeBlobClosure running(&reporter, !CodeBlobToOopClosure::FixRelocations);
+  thread->oops_do(&reporter, scope == MMTkRootScope::Strong ? &running : nullptr);
 }
 
-void MMTkRoots::scan(MMTkRootGroup group, bool young_only, MMTkSlotSink sink) {
+void MMTkRoots::scan_loader(ClassLoaderData* loader, MMTkSlotSink sink) {
+  SlotReporter reporter(sink);
+  loader->oops_do(&reporter, ClassLoaderData::_claim_strong);
+}
+
+void MMTkRoots::scan(MMTkRootGroup group, MMTkRootScope scope, MMTkSlotSink sink) {
   ResourceMark resources;
   SlotReporter reporter(sink);
   switch (group) {
     case MMTkRootGroup::ClassLoaders:
-      return scan_class_loaders(young_only, reporter);
+      return scan_class_loaders(scope, reporter);
     case MMTkRootGroup::CompiledCode:
-      return scan_compiled_code(young_only, reporter);
+      return scan_compiled_code(scope, reporter);
     case MMTkRootGroup::StrongHandles:
       return OopStorageSet::strong_oops_do(&reporter);
     case MMTkRootGroup::WeakHandles:

@@ -14,10 +14,10 @@ class MMTkRoots : AllStatic {
   static void before_collection();
   static void after_collection();
 
-  // On MMTk's workers, in parallel, or on the VM thread for a heap walk. With `young_only`, slots
-  // that cannot hold a young object may be left out.
-  static void scan_thread(Thread* thread, MMTkSlotSink sink);
-  static void scan(MMTkRootGroup group, bool young_only, MMTkSlotSink sink);
+  // On MMTk's workers, in parallel, or on the VM thread for a heap walk.
+  static void scan_thread(Thread* thread, MMTkRootScope scope, MMTkSlotSink sink);
+  static void scan(MMTkRootGroup group, MMTkRootScope scope, MMTkSlotSink sink);
+  static void scan_loader(ClassLoaderData* loader, MMTkSlotSink sink);
   static void before_second_scan();
   static void update_weak_handles(MMTkForwarder forwarder);
 };

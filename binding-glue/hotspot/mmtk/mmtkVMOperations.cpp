@@ -1,8 +1,8 @@
 #include "precompiled.hpp"
 #include "gc/mmtk/mmtkVMOperations.hpp"
+#include "gc/mmtk/mmtkOverhead.hpp"
 #include "gc/mmtk/mmtkPause.hpp"
 #include "gc/shared/gcLocker.hpp"
-#include "gc/shared/gc_globals.hpp"
 #include "gc/shared/softRefPolicy.hpp"
 #include "memory/universe.hpp"
 
@@ -13,7 +13,11 @@ void VM_MMTkCollect::doit() {
   SvcGCMarker marker(_full ? SvcGCMarker::FULL : SvcGCMarker::MINOR);
   CollectedHeap* heap = Universe::heap();
   GCCauseSetter cause(heap, _gc_cause);
-  MMTkPause::collect(_full, heap->soft_ref_policy()->should_clear_all_soft_refs());
+  SoftRefPolicy* policy = heap->soft_ref_policy();
+  MMTkPause::collect(_full, _full && policy->should_clear_all_soft_refs());
+  if (_full) {
+    policy->set_should_clear_all_soft_refs(false);
+  }
 }
 
 bool VM_MMTkCollectForAllocation::retry(bool after_full) {
@@ -35,7 +39,7 @@ void VM_MMTkCollectForAllocation::doit() {
     }
     MMTkPause::collect(/*full=*/true, /*clear_soft_references=*/false);
   }
-  const bool thrashing = MMTk::calls().overhead_limit_exceeded() && UseGCOverheadLimit;
+  const bool thrashing = MMTkOverhead::take_exceeded();
   if (!thrashing && retry(/*after_full=*/true)) {
     return;
   }
@@ -44,7 +48,7 @@ void VM_MMTkCollectForAllocation::doit() {
   const size_t used_before = heap->used();
   MMTkPause::collect(/*full=*/true, /*clear_soft_references=*/true);
   const size_t freed = used_before - MIN2(used_before, heap->used());
-  _overhead_limit_exceeded = thrashing && freed < MaxHeapSize / 100 * GCHeapFreeLimit;
+  _overhead_limit_exceeded = thrashing && MMTkOverhead::is_little(freed);
   if (!_overhead_limit_exceeded) {
     retry(/*after_full=*/true);
   }

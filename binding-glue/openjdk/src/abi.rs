@@ -17,9 +17,15 @@ pub struct Flags {
     pub options: *const c_char,
     pub initial_bytes: usize,
     pub max_bytes: usize,
-    /// Zero if not given.
     pub workers: usize,
+    /// `NewSize`. It and the next three are zero if not given.
+    pub young_initial_bytes: usize,
+    pub young_max_bytes: usize,
+    pub new_ratio: usize,
+    pub survivor_ratio: usize,
+    pub max_tenuring_age: usize,
     pub huge_pages: bool,
+    pub pretouch: bool,
 }
 
 /// What is in force once MMTk's own options are applied.
@@ -31,6 +37,10 @@ pub struct Settings {
     pub workers: usize,
     pub least_address_space: usize,
     pub preferred_address_space: usize,
+    /// Whether the plan is one of numagc's.
+    pub is_ours: bool,
+    /// Whether it has a young generation whose size can be set.
+    pub has_nursery: bool,
 }
 
 /// An unmapped range for the heap, and how a reference into it is compressed.
@@ -92,6 +102,10 @@ pub struct ObjectLayout {
     pub klass_itable_length: usize,
     pub klass_oop_map_count: usize,
     pub klass_reference_type: usize,
+    pub klass_loader_data: usize,
+    pub loader_data_claim: usize,
+    pub loader_loader_data: usize,
+    pub mirror_klass: usize,
     pub mirror_size: usize,
     pub mirror_static_count: usize,
     pub mirror_statics: usize,
@@ -136,6 +150,46 @@ pub enum RootGroup {
 
 impl RootGroup {
     pub const STRONG: [Self; 3] = [Self::ClassLoaders, Self::CompiledCode, Self::StrongHandles];
+}
+
+/// Which of a group's slots are wanted.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum RootScope {
+    /// At least those that may hold a young object.
+    Young,
+    /// Not those of the loaders and the compiled code that could be unloaded.
+    Strong,
+    All,
+}
+
+/// The parts of a collection after its first trace, in order.
+#[repr(C)]
+pub enum Phase {
+    References,
+    WeakHandles,
+    Unloading,
+    Reclaiming,
+}
+
+/// The kind of the coming collection, if nobody asks for a full one.
+#[repr(C)]
+pub enum Forecast {
+    Young,
+    Full,
+    Unknown,
+}
+
+/// What a collection did.
+#[repr(C)]
+pub struct Outcome {
+    pub full: bool,
+    /// Zero if the plan has no ages.
+    pub tenuring_age: usize,
+    /// The bytes that the program can expect to allocate before the next full collection.
+    pub room: usize,
+    /// How many soft, weak, final and phantom references it discovered.
+    pub references: [usize; 4],
 }
 
 /// A closure that takes batches of non-null slots.
@@ -192,8 +246,13 @@ impl<'a> Forwarder<'a> {
 pub struct Upcalls {
     pub spawn_worker:
         extern "C" fn(run: unsafe extern "C" fn(*mut c_void), worker: *mut c_void, ordinal: usize),
-    pub scan_thread: extern "C" fn(VMThread, SlotSink),
-    pub scan_roots: extern "C" fn(RootGroup, young_only: bool, SlotSink),
+    pub scan_thread: extern "C" fn(VMThread, RootScope, SlotSink),
+    pub scan_roots: extern "C" fn(RootGroup, RootScope, SlotSink),
+    /// Reports the slots of a `ClassLoaderData`, unless another call has claimed it.
+    pub scan_loader: extern "C" fn(Address, SlotSink),
+    pub enter_phase: extern "C" fn(Phase),
+    /// After the weak handles are cleared, and before any dead object is overwritten.
+    pub unload: extern "C" fn(Forwarder),
     pub before_second_root_scan: extern "C" fn(),
     pub update_weak_handles: extern "C" fn(Forwarder),
     pub keeps_soft_referent: extern "C" fn(ObjectReference) -> bool,
@@ -219,10 +278,10 @@ pub struct Calls {
     pub take_uncounted_bytes: extern "C" fn(&mut Member) -> isize,
     pub object_written: extern "C" fn(&mut Mutator, ObjectReference),
     pub slots_written: extern "C" fn(&'static mut Mutator, Address, usize),
-    pub collect: extern "C" fn(bool) -> bool,
+    pub forecast: extern "C" fn() -> Forecast,
+    pub collect: extern "C" fn(full: bool, may_unload: bool) -> Outcome,
     pub enqueue_references:
         extern "C" fn(&mut Mutator, Option<ObjectReference>) -> Option<ObjectReference>,
-    pub overhead_limit_exceeded: extern "C" fn() -> bool,
     pub may_be_young: extern "C" fn(ObjectReference) -> bool,
     pub usage: extern "C" fn() -> HeapUsage,
     pub walk_heap: extern "C" fn(extern "C" fn(*mut c_void, ObjectReference), *mut c_void),

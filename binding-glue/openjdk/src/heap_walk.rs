@@ -1,7 +1,7 @@
 //! Lists objects for heap dumps, histograms and JVMTI. No heap here can be walked by address, so
 //! this traces from the roots, with marks of its own and through every kind of reference.
 
-use crate::abi::{hotspot, RootGroup, SlotSink};
+use crate::abi::{hotspot, RootGroup, RootScope, SlotSink};
 use crate::object::{self, ALIGNMENT};
 use crate::slot::JavaSlot;
 use crate::OpenJdk;
@@ -42,13 +42,17 @@ pub extern "C" fn walk(visit: extern "C" fn(*mut c_void, ObjectReference), conte
     let mut walk = Walk::default();
     let mut reach_all = |slots: &[JavaSlot]| slots.iter().for_each(|&slot| walk.reach(slot));
     for mutator in OpenJdk::mutators() {
-        (hotspot().scan_thread)(mutator.mutator_tls.0, SlotSink::new(&mut reach_all));
+        (hotspot().scan_thread)(
+            mutator.mutator_tls.0,
+            RootScope::All,
+            SlotSink::new(&mut reach_all),
+        );
     }
     for group in RootGroup::STRONG
         .into_iter()
         .chain([RootGroup::WeakHandles])
     {
-        (hotspot().scan_roots)(group, false, SlotSink::new(&mut reach_all));
+        (hotspot().scan_roots)(group, RootScope::All, SlotSink::new(&mut reach_all));
     }
     while let Some(object) = walk.unscanned.pop() {
         visit(context, object);

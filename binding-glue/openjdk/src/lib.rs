@@ -7,6 +7,7 @@ mod abi;
 mod allocation;
 mod barrier;
 mod exports;
+mod generation_flags;
 mod heap;
 mod heap_walk;
 mod mutators;

@@ -5,13 +5,14 @@
 //! packs the kind of element, the header's size and the element's. The references of an instance
 //! are runs of slots, listed as oop maps behind the class's vtable and itable.
 
-use crate::abi::ObjectLayout;
+use crate::abi::{hotspot, ObjectLayout, SlotSink};
 use crate::slot::{compressed, slot_bytes, JavaSlot};
 use crate::startup::Settled;
 use mmtk::util::constants::BYTES_IN_WORD;
 use mmtk::util::{Address, ObjectReference};
 use mmtk::vm::SlotVisitor;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 pub const ALIGNMENT: usize = 8;
 
@@ -28,6 +29,9 @@ const REFERENCE_ID: u32 = 1;
 
 /// HotSpot's `KlassID` of `java.lang.Class`, whose instances end in their class's static fields.
 const MIRROR_ID: u32 = 2;
+
+/// HotSpot's `KlassID` of `java.lang.ClassLoader` and its subclasses.
+const LOADER_ID: u32 = 3;
 
 // SAFETY: the layout is numbers and flags, for which zero is valid.
 static LAYOUT: Settled<ObjectLayout> = Settled::new(unsafe { std::mem::zeroed() });
@@ -177,6 +181,46 @@ fn visit_run<const NARROW: bool>(run: Range<Address>, visitor: &mut impl SlotVis
     while slot < run.end {
         visitor.visit_slot(JavaSlot::new(slot, NARROW));
         slot += slot_bytes(NARROW);
+    }
+}
+
+/// Visits the slots of the class loaders that the object keeps loaded, if they are not yet claimed:
+/// that of its class, and that which it stands for if it is a mirror or a loader.
+#[inline(always)]
+pub fn scan_loaders(object: ObjectReference, visitor: &mut impl SlotVisitor<JavaSlot>) {
+    let layout = LAYOUT.get();
+    let start = object.to_raw_address();
+    let klass = klass_of(start);
+    scan_loader(read(klass, layout.klass_loader_data), visitor);
+    let id = read::<u32>(klass, layout.klass_id);
+    if matches!(id, MIRROR_ID | LOADER_ID) {
+        // A primitive type has no class, and a loader has no data until it is first used.
+        let pointer =
+            |holder, offset| Some(read::<Address>(holder, offset)).filter(|to| !to.is_zero());
+        let data = match id {
+            MIRROR_ID => pointer(start, layout.mirror_klass)
+                .and_then(|klass| pointer(klass, layout.klass_loader_data)),
+            _ => pointer(start, layout.loader_loader_data),
+        };
+        if let Some(data) = data {
+            scan_loader(data, visitor);
+        }
+    }
+}
+
+#[inline(always)]
+fn scan_loader(data: Address, visitor: &mut impl SlotVisitor<JavaSlot>) {
+    #[cold]
+    fn claim(data: Address, visitor: &mut impl SlotVisitor<JavaSlot>) {
+        let mut visit =
+            |slots: &[JavaSlot]| slots.iter().for_each(|&slot| visitor.visit_slot(slot));
+        (hotspot().scan_loader)(data, SlotSink::new(&mut visit));
+    }
+    // SAFETY: `data` is a `ClassLoaderData`, whose claim HotSpot changes only atomically while
+    // workers trace.
+    let claimed: &AtomicU32 = unsafe { (data + LAYOUT.get().loader_data_claim).as_ref() };
+    if claimed.load(Relaxed) == 0 {
+        claim(data, visitor);
     }
 }
 

@@ -1,6 +1,7 @@
 //! MMTk's options. `-XX:ThirdPartyHeapOptions` wins over `MMTK_*`, which wins over the JVM's flags.
 
 use crate::abi::{Flags, Settings};
+use crate::generation_flags;
 use crate::startup::refuse;
 use mmtk::util::heap::vm_layout::VMLayout;
 use mmtk::util::options::{GCTriggerSelector, Options, PlanSelector};
@@ -47,6 +48,8 @@ pub unsafe extern "C" fn configure(flags: &Flags) -> Settings {
         &CStr::from_ptr(flags.options).to_string_lossy(),
     )
     .unwrap_or_else(|cause| refuse(format!("-XX:ThirdPartyHeapOptions: {cause}")));
+    let heap = heap_bytes(&options).unwrap_or_else(|cause| refuse(cause));
+    generation_flags::apply(flags, &heap, &mut options);
     settings(OPTIONS.get_or_init(|| options)).unwrap_or_else(|cause| refuse(cause))
 }
 
@@ -64,9 +67,7 @@ fn from_flags(flags: &Flags) -> Result<Options, String> {
         } else {
             GCTriggerSelector::FixedHeapSize(flags.max_bytes)
         });
-    if flags.workers > 0 {
-        options.try_set("threads", &flags.workers.to_string())?;
-    }
+    options.try_set("threads", &flags.workers.to_string())?;
     Ok(options)
 }
 
@@ -125,6 +126,7 @@ fn settings(options: &Options) -> Result<Settings, String> {
     }
     let (initial_bytes, max_bytes) = heap_bytes(options)?.into_inner();
     let address_space = mmtk::numa::address_space_for(max_bytes);
+    let for_nursery = generation_flags::extra_address_space(options, max_bytes);
     let name = CString::new(format!("MMTk {plan:?}")).expect("a plan's name has no NUL");
     Ok(Settings {
         plan: name.into_raw(),
@@ -132,7 +134,9 @@ fn settings(options: &Options) -> Result<Settings, String> {
         max_bytes,
         workers: *options.threads,
         least_address_space: *address_space.start(),
-        preferred_address_space: *address_space.end(),
+        preferred_address_space: address_space.end() + for_nursery,
+        is_ours: generation_flags::is_ours(plan),
+        has_nursery: generation_flags::has_nursery(plan),
     })
 }
 

@@ -4,8 +4,8 @@
 //! allocation that failed may have requested one already. That collection's worker waits in
 //! `stop_all_mutators` until the VM thread arrives, so none runs outside a safepoint.
 
-use crate::abi::{hotspot, Mutator};
-use crate::heap::heap;
+use crate::abi::{hotspot, Forecast, Mutator, Outcome};
+use crate::heap::{heap, Heap};
 use crate::startup::refuse;
 use crate::{mutators, references, workers, OpenJdk};
 use mmtk::util::alloc::AllocationError;
@@ -19,56 +19,66 @@ static COLLECTING: AtomicBool = AtomicBool::new(false);
 static HAND_OVER: Mutex<()> = Mutex::new(());
 static HANDED_OVER: Condvar = Condvar::new();
 
-/// Under a built-in plan: the full collections in a row that left the heap all but full.
-static FRUITLESS: AtomicUsize = AtomicUsize::new(0);
-const FRUITLESS_LIMIT: usize = 5;
-const LEAST_FREE_PERCENT: usize = 2;
+/// Changes with `COLLECTING`.
+static MAY_UNLOAD: AtomicBool = AtomicBool::new(false);
+
+/// Under BIBOP, the bytes that the last collection found live.
+static LIVE_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 pub fn is_collecting() -> bool {
     COLLECTING.load(Relaxed)
 }
 
-/// Runs one collection, and returns whether it was full.
-pub extern "C" fn collect(full: bool) -> bool {
+/// Whether the collection under way unloads classes and compiled code.
+pub fn is_unloading() -> bool {
+    MAY_UNLOAD.load(Relaxed) && !mmtk::numa::is_young_collection(heap().mmtk)
+}
+
+pub extern "C" fn forecast() -> Forecast {
+    match heap().generations {
+        Some(generations) if generations.needs_full_collection() => Forecast::Full,
+        Some(_) => Forecast::Young,
+        None if heap().mmtk.get_plan().constraints().generational => Forecast::Unknown,
+        None => Forecast::Full,
+    }
+}
+
+/// Runs one collection.
+pub extern "C" fn collect(full: bool, may_unload: bool) -> Outcome {
     let heap = heap();
     references::start_discovery();
-    if heap.pages.is_some() {
+    let tenuring_age = heap.generations.map_or(0, |heap| heap.tenuring_age());
+    let supplied = heap.pages.map(|pages| {
         mutators::empty_pumps();
-    }
+        pages.usage().used - LIVE_BYTES.load(Relaxed)
+    });
     // Holding the lock keeps an earlier request from going ahead, and ending, before this one.
     let guard = HAND_OVER.lock().unwrap();
+    MAY_UNLOAD.store(may_unload, Relaxed);
     COLLECTING.store(true, Relaxed);
     let requested = mmtk::numa::request_collection(heap.mmtk, full);
     assert!(requested, "the plan does not collect");
     HANDED_OVER.notify_all();
     drop(HANDED_OVER.wait_while(guard, |()| is_collecting()).unwrap());
 
-    let was_full = !mmtk::numa::is_young_collection(heap.mmtk);
-    if was_full && heap.generations.is_none() && heap.pages.is_none() {
-        let all_but_full =
-            heap.reserved_bytes() > heap.max_bytes / 100 * (100 - LEAST_FREE_PERCENT);
-        FRUITLESS.store(
-            if all_but_full {
-                FRUITLESS.load(Relaxed) + 1
-            } else {
-                0
-            },
-            Relaxed,
-        );
+    Outcome {
+        full: !mmtk::numa::is_young_collection(heap.mmtk),
+        tenuring_age,
+        room: room(heap, supplied.unwrap_or(0)),
+        references: references::counts(),
     }
-    was_full
 }
 
-/// True once, when collecting has stopped making progress.
-pub extern "C" fn overhead_limit_exceeded() -> bool {
-    match (heap().generations, heap().pages) {
-        (Some(generations), _) => generations.overhead_limit_exceeded(),
-        (_, Some(pages)) => pages.overhead_limit_exceeded(),
-        _ => FRUITLESS
-            .fetch_update(Relaxed, Relaxed, |count| {
-                (count >= FRUITLESS_LIMIT).then_some(0)
-            })
-            .is_ok(),
+/// Under BIBOP, free cells of the wrong size are no use, so what it `supplied` last time says more.
+fn room(heap: &Heap, supplied: usize) -> usize {
+    match (heap.generations, heap.pages) {
+        (Some(generations), _) => heap.max_bytes.saturating_sub(generations.usage().old.used),
+        (_, Some(pages)) => {
+            let usage = pages.usage();
+            LIVE_BYTES.store(usage.used, Relaxed);
+            supplied + (usage.max - usage.capacity)
+        }
+        _ => heap.max_bytes.saturating_sub(heap.reserved_bytes()),
     }
 }
 

@@ -5,15 +5,16 @@
 //!    so whatever it reaches is kept too.
 //! 2. The first round of `process` ends discovery. It clears the soft and weak references whose
 //!    referents were not reached, and revives the referents of such final references.
-//! 3. Once all that those reach is traced, the last round clears phantom references and handles.
+//! 3. Once all that those reach is traced, the last round clears phantom references and handles,
+//!    and unloads classes.
 //! 4. A compacting plan then scans everything again, referents included, and calls `forward`.
 //! 5. After the collection, `enqueue` links the pending list and runs the write barrier.
 
-use crate::abi::{hotspot, Forwarder, Mutator};
+use crate::abi::{hotspot, Forwarder, Mutator, Phase};
 use crate::heap::heap;
 use crate::object::{Reference, Strength};
 use crate::slot::JavaSlot;
-use crate::{workers, OpenJdk};
+use crate::{pause, workers, OpenJdk};
 use mmtk::memory_manager;
 use mmtk::util::{ObjectReference, VMWorkerThread};
 use mmtk::vm::slot::Slot;
@@ -33,12 +34,20 @@ struct Outcome {
     pending: Vec<Reference>,
     /// May be old, with a referent that is still young.
     kept: Vec<Reference>,
+    /// By `Strength`.
+    counts: [usize; 4],
 }
 
 static OUTCOME: Mutex<Outcome> = Mutex::new(Outcome {
     pending: Vec::new(),
     kept: Vec::new(),
+    counts: [0; 4],
 });
+
+/// How many references of each strength the last collection discovered.
+pub fn counts() -> [usize; 4] {
+    OUTCOME.lock().unwrap().counts
+}
 
 pub fn start_discovery() {
     DISCOVERING.store(true, Relaxed);
@@ -64,16 +73,6 @@ pub fn discover(worker: VMWorkerThread, reference: Reference) -> bool {
     !is_strong
 }
 
-fn for_each_discovered(strength: Strength, mut action: impl FnMut(Reference)) {
-    for worker in workers::all() {
-        // SAFETY: discovery is over, and only one worker runs `process`.
-        let discovered = unsafe { workers::discovered_by(worker) };
-        discovered.0[strength as usize]
-            .drain(..)
-            .for_each(&mut action);
-    }
-}
-
 /// Where the object is now, if the trace has reached it.
 fn survivor(object: ObjectReference) -> Option<ObjectReference> {
     object
@@ -82,6 +81,22 @@ fn survivor(object: ObjectReference) -> Option<ObjectReference> {
 }
 
 impl Outcome {
+    fn for_each_discovered(
+        &mut self,
+        strength: Strength,
+        mut action: impl FnMut(&mut Self, Reference),
+    ) {
+        self.counts[strength as usize] = 0;
+        for worker in workers::all() {
+            // SAFETY: discovery is over, and only one worker runs `process`.
+            let discovered = &mut unsafe { workers::discovered_by(worker) }.0[strength as usize];
+            self.counts[strength as usize] += discovered.len();
+            discovered
+                .drain(..)
+                .for_each(|reference| action(self, reference));
+        }
+    }
+
     /// Updates the referent and returns `None`, unless there is one and it was not reached. The
     /// object barrier can have an old reference scanned, and so discovered, more than once.
     fn dead_referent(&mut self, reference: Reference) -> Option<ObjectReference> {
@@ -101,10 +116,10 @@ impl Outcome {
     }
 
     fn clear_dead(&mut self, strength: Strength) {
-        for_each_discovered(strength, |reference| {
-            if self.dead_referent(reference).is_some() {
+        self.for_each_discovered(strength, |outcome, reference| {
+            if outcome.dead_referent(reference).is_some() {
                 reference.referent().set(None);
-                self.pending.push(reference);
+                outcome.pending.push(reference);
             }
         });
     }
@@ -113,9 +128,9 @@ impl Outcome {
     /// finalizable object may reach another.
     fn revive_finalizable(&mut self, tracer: &mut impl ObjectTracer) -> bool {
         let mut finalizable = Vec::new();
-        for_each_discovered(Strength::Final, |reference| {
+        self.for_each_discovered(Strength::Final, |outcome, reference| {
             if reference.next().load().is_none() {
-                if let Some(referent) = self.dead_referent(reference) {
+                if let Some(referent) = outcome.dead_referent(reference) {
                     reference.next().store(reference.0);
                     finalizable.push((reference, referent));
                 }
@@ -133,6 +148,7 @@ impl Outcome {
 pub fn process(tracer: &mut impl ObjectTracer) -> bool {
     let mut outcome = OUTCOME.lock().unwrap();
     if DISCOVERING.swap(false, Relaxed) {
+        (hotspot().enter_phase)(Phase::References);
         outcome.clear_dead(Strength::Soft);
         outcome.clear_dead(Strength::Weak);
         if outcome.revive_finalizable(tracer) {
@@ -140,17 +156,23 @@ pub fn process(tracer: &mut impl ObjectTracer) -> bool {
         }
     }
     outcome.clear_dead(Strength::Phantom);
+    (hotspot().enter_phase)(Phase::WeakHandles);
     let young = heap().collected_young();
     (hotspot().update_weak_handles)(Forwarder::new(&mut |object: ObjectReference| match young {
         Some(young) if !young.is_young(object.to_raw_address()) => Some(object),
         _ => survivor(object),
     }));
+    if pause::is_unloading() {
+        (hotspot().enter_phase)(Phase::Unloading);
+        (hotspot().unload)(Forwarder::new(&mut survivor));
+    }
+    (hotspot().enter_phase)(Phase::Reclaiming);
     false
 }
 
 /// Updates what points to live objects from outside the heap and is not a root.
 pub fn forward(tracer: &mut impl ObjectTracer) {
-    let Outcome { pending, kept } = &mut *OUTCOME.lock().unwrap();
+    let Outcome { pending, kept, .. } = &mut *OUTCOME.lock().unwrap();
     for reference in pending.iter_mut().chain(kept) {
         reference.0 = tracer.trace_object(reference.0);
     }

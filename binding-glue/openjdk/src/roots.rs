@@ -1,25 +1,34 @@
 //! Turns the root slots that HotSpot reports into work packets.
+//!
+//! In a collection that unloads classes, most loaders and compiled code are no roots. The trace
+//! reaches a loader through its objects, and what is left of both is updated as a weak table is.
 
-use crate::abi::{hotspot, RootGroup, SlotSink};
+use crate::abi::{hotspot, RootGroup, RootScope, SlotSink};
 use crate::heap::heap;
 use crate::slot::JavaSlot;
-use crate::OpenJdk;
+use crate::{pause, OpenJdk};
 use mmtk::scheduler::{GCWork, GCWorker, WorkBucketStage};
 use mmtk::util::VMThread;
 use mmtk::vm::slot::Slot;
-use mmtk::vm::RootsWorkFactory;
+use mmtk::vm::{ObjectTracer, ObjectTracerContext, RootsWorkFactory};
 use mmtk::{memory_manager, MMTK};
 
 const SLOTS_PER_PACKET: usize = 2048;
 
-/// Whether roots to old objects can be left out. Verification traces the whole heap from them.
-fn young_only() -> bool {
+fn scope() -> RootScope {
     let mmtk = heap().mmtk;
-    mmtk::numa::is_young_collection(mmtk) && !*mmtk.get_options().verify
+    if pause::is_unloading() {
+        RootScope::Strong
+    } else if mmtk::numa::is_young_collection(mmtk) && !*mmtk.get_options().verify {
+        // Verification traces the whole heap, and so needs the other roots too.
+        RootScope::Young
+    } else {
+        RootScope::All
+    }
 }
 
 fn report(mut factory: impl RootsWorkFactory<JavaSlot>, scan: impl FnOnce(SlotSink)) {
-    let generations = heap().generations.filter(|_| young_only());
+    let generations = heap().generations.filter(|_| scope() == RootScope::Young);
     let matters = |slot: &&JavaSlot| {
         generations.is_none_or(|generations| {
             slot.load()
@@ -39,7 +48,9 @@ fn report(mut factory: impl RootsWorkFactory<JavaSlot>, scan: impl FnOnce(SlotSi
 }
 
 pub fn scan_thread(thread: VMThread, factory: impl RootsWorkFactory<JavaSlot>) {
-    report(factory, |sink| (hotspot().scan_thread)(thread, sink));
+    report(factory, |sink| {
+        (hotspot().scan_thread)(thread, scope(), sink)
+    });
 }
 
 struct ScanRootGroup<F>(RootGroup, F);
@@ -47,7 +58,7 @@ struct ScanRootGroup<F>(RootGroup, F);
 impl<F: RootsWorkFactory<JavaSlot>> GCWork<OpenJdk> for ScanRootGroup<F> {
     fn do_work(&mut self, _worker: &mut GCWorker<OpenJdk>, _mmtk: &'static MMTK<OpenJdk>) {
         report(self.1.clone(), |sink| {
-            (hotspot().scan_roots)(self.0, young_only(), sink)
+            (hotspot().scan_roots)(self.0, scope(), sink)
         });
     }
 }
@@ -57,4 +68,33 @@ pub fn schedule_groups(factory: impl RootsWorkFactory<JavaSlot>) {
     let packets =
         RootGroup::STRONG.map(|group| Box::new(ScanRootGroup(group, factory.clone())) as _);
     memory_manager::add_work_packets(heap().mmtk, WorkBucketStage::Prepare, packets.into());
+}
+
+struct ForwardGroup<C>(RootGroup, C);
+
+impl<C: ObjectTracerContext<OpenJdk>> GCWork<OpenJdk> for ForwardGroup<C> {
+    fn do_work(&mut self, worker: &mut GCWorker<OpenJdk>, _mmtk: &'static MMTK<OpenJdk>) {
+        self.1.with_tracer(worker, |tracer| {
+            let mut forward = |slots: &[JavaSlot]| {
+                for slot in slots {
+                    slot.set(slot.load().map(|object| tracer.trace_object(object)));
+                }
+            };
+            (hotspot().scan_roots)(self.0, RootScope::All, SlotSink::new(&mut forward));
+        });
+    }
+}
+
+/// Updates the loaders and the code that were not unloaded. Some of their slots were roots too, and
+/// the plan leaves a root alone once it has changed.
+pub fn schedule_forwarding(context: &impl ObjectTracerContext<OpenJdk>) {
+    if pause::is_unloading() {
+        let packets = [RootGroup::ClassLoaders, RootGroup::CompiledCode]
+            .map(|group| Box::new(ForwardGroup(group, context.clone())) as _);
+        memory_manager::add_work_packets(
+            heap().mmtk,
+            WorkBucketStage::VMRefForwarding,
+            packets.into(),
+        );
+    }
 }

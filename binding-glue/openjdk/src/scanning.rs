@@ -30,6 +30,11 @@ impl Scanning<OpenJdk> for OpenJdk {
     }
 
     #[inline(always)]
+    fn scan_metadata<V: SlotVisitor<JavaSlot>>(object: ObjectReference, visitor: &mut V) {
+        object::scan_loaders(object, visitor);
+    }
+
+    #[inline(always)]
     fn is_reference_array(object: ObjectReference) -> bool {
         object::is_reference_array(object)
     }
@@ -77,6 +82,7 @@ impl Scanning<OpenJdk> for OpenJdk {
         worker: &mut GCWorker<OpenJdk>,
         context: impl ObjectTracerContext<OpenJdk>,
     ) {
+        roots::schedule_forwarding(&context);
         context.with_tracer(worker, references::forward);
     }
 }

@@ -25,6 +25,9 @@ final class Native {
   /** Calls a function of the process that takes nothing, and returns false if there is none. */
   static native boolean call(String symbol);
 
+  /** Counts by a JVMTI iteration through the heap. */
+  static native int countInstances(Class<?> type);
+
   /** Adds 1 to each element, pausing midway, inside one critical section. */
   static native void incrementCritically(int[] array);
 

@@ -1,33 +1,10 @@
-import java.io.IOException;
-import java.io.InputStream;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Array;
-import java.util.function.Supplier;
+import java.util.function.Function;
 
 /** The JVM's own tables follow objects that move, and the weak ones keep nothing alive. */
 final class VmRoots {
   private static final int COUNT = 2000;
-
-  /** Loaded afresh by each {@link Loader}. */
-  public static final class Guest implements Supplier<Object> {
-    private static final StringBuilder STATE = new StringBuilder("kept in a static field");
-
-    public Guest() {}
-
-    @Override
-    public Object get() {
-      return STATE + " and in the constant pool";
-    }
-  }
-
-  private static final class Loader extends ClassLoader {
-    Class<?> defineGuest() throws IOException {
-      try (InputStream file = getSystemResourceAsStream("VmRoots$Guest.class")) {
-        byte[] code = file.readAllBytes();
-        return defineClass(null, code, 0, code.length);
-      }
-    }
-  }
 
   public static void main(String[] args) throws Exception {
     stringTable();
@@ -92,19 +69,14 @@ final class VmRoots {
     Node.check(Native.holdLocally(5, () -> Gc.survives(() -> {})), 5, "a local handle");
   }
 
-  private static void classes() throws Exception {
-    Object instance = new Loader().defineGuest().getConstructor().newInstance();
-    Gc.survives(() -> checkGuest(instance));
+  private static void classes() {
+    Function<Runnable, String> instance = Guests.create(Guests.define());
+    Gc.survives(() -> Guests.check(instance.apply(null)));
   }
 
-  private static void elementClass() throws Exception {
-    Object emptyArray = Array.newInstance(new Loader().defineGuest(), 0);
+  private static void elementClass() {
+    Object emptyArray = Array.newInstance(Guests.define(), 0);
     Gc.survives(() -> {});
-    checkGuest(emptyArray.getClass().getComponentType().getConstructor().newInstance());
-  }
-
-  private static void checkGuest(Object guest) {
-    Object state = ((Supplier<?>) guest).get();
-    Check.that(state.equals(new Guest().get()), "a class outlives all references to its loader");
+    Guests.check(Guests.create(emptyArray.getClass().getComponentType()).apply(null));
   }
 }

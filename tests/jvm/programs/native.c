@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <jni.h>
+#include <jvmti.h>
 #include <stdint.h>
 #include <unistd.h>
 
@@ -76,4 +77,22 @@ JNIEXPORT jint JNICALL Java_Native_sumCritically(JNIEnv* env, jclass cls, jstrin
   }
   (*env)->ReleaseStringCritical(env, text, characters);
   return sum;
+}
+
+static jint JNICALL count_one(jlong class_tag, jlong size, jlong* tag, jint length, void* count) {
+  ++*(jint*)count;
+  return JVMTI_VISIT_OBJECTS;
+}
+
+JNIEXPORT jint JNICALL Java_Native_countInstances(JNIEnv* env, jclass cls, jclass type) {
+  JavaVM* vm;
+  jvmtiEnv* jvmti;
+  (*env)->GetJavaVM(env, &vm);
+  (*vm)->GetEnv(vm, (void**)&jvmti, JVMTI_VERSION_1_2);
+  (*jvmti)->AddCapabilities(jvmti, &(jvmtiCapabilities){.can_tag_objects = 1});
+  jint count = 0;
+  jvmtiHeapCallbacks callbacks = {.heap_iteration_callback = count_one};
+  return (*jvmti)->IterateThroughHeap(jvmti, 0, type, &callbacks, &count) == JVMTI_ERROR_NONE
+             ? count
+             : -1;
 }

@@ -84,8 +84,10 @@ fn an_uncaught_out_of_memory_error_ends_the_program_as_any_exception_does() {
 
 #[test]
 fn system_gc_is_one_full_collection_unless_it_is_disabled() {
-    for (flag, full) in [("-XX:-DisableExplicitGC", 1), ("-XX:+DisableExplicitGC", 0)] {
-        let (statistics, run) = Java::naps().flags(flag).statistics("Hello");
-        assert_eq!(statistics["collections"]["full"], full, "{run}");
+    for java in Java::ours() {
+        for (flag, full) in [("-XX:-DisableExplicitGC", 1), ("-XX:+DisableExplicitGC", 0)] {
+            let (statistics, run) = java.clone().flags(flag).statistics("Hello");
+            assert_eq!(statistics["collections"]["full"], full, "{run}");
+        }
     }
 }

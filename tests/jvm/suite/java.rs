@@ -11,19 +11,23 @@ use tempfile::TempDir;
 use crate::programs::{built, EXPORT_UNSAFE};
 
 /// Far more than any program needs: it only turns a hang into a failure.
-const TIMEOUT_SECONDS: &str = "60";
+const TIMEOUT_SECONDS: u64 = 60;
 const LINES_SHOWN: usize = 30;
 
 #[derive(Clone)]
 pub struct Java {
+    timeout_seconds: u64,
     variables: Vec<String>,
+    wrapper: Vec<String>,
     flags: Vec<String>,
 }
 
 impl Java {
     fn new(collector: &str) -> Self {
         let java = Self {
+            timeout_seconds: TIMEOUT_SECONDS,
             variables: Vec::new(),
+            wrapper: Vec::new(),
             flags: Vec::new(),
         };
         java.flags(collector).flags("-Xms64m -Xmx64m")
@@ -36,6 +40,16 @@ impl Java {
 
     pub fn plan(name: &str) -> Self {
         Self::new("-XX:+UseThirdPartyHeap -DarraysKeepClasses=true").env("MMTK_PLAN", name)
+    }
+
+    /// NAPS, NumaGiC on two virtual nodes, and BIBOP.
+    pub fn ours() -> [Self; 3] {
+        let numagic = Self::naps().env("MMTK_PLAN", "NumaGiC");
+        [
+            Self::naps(),
+            numagic.env("MMTK_NUMA_TOPOLOGY", "virtual:2"),
+            Self::plan("BIBOP"),
+        ]
     }
 
     /// One of HotSpot's own collectors. By default they give up on an allocation that JNI critical
@@ -57,11 +71,28 @@ impl Java {
         self
     }
 
+    pub fn without_heap_size(mut self) -> Self {
+        self.flags.retain(|flag| !flag.starts_with("-Xm"));
+        self
+    }
+
+    /// Limits the process's address space.
+    pub fn within_megabytes(mut self, megabytes: usize) -> Self {
+        self.wrapper = vec!["prlimit".to_owned(), format!("--as={}", megabytes << 20)];
+        self
+    }
+
+    pub fn for_up_to(mut self, seconds: u64) -> Self {
+        self.timeout_seconds = seconds;
+        self
+    }
+
     /// Runs a program, with any arguments after its name, in an empty folder and environment.
     pub fn run(self, program: &str) -> Run {
         let built = built();
         let programs = built.programs.display();
         let mut words = self.variables;
+        words.extend(self.wrapper);
         words.push(built.java_home.join("bin/java").display().to_string());
         words.extend(self.flags);
         words.extend([
@@ -77,7 +108,7 @@ impl Java {
                 "--foreground",
                 "--verbose",
                 "--signal=KILL",
-                TIMEOUT_SECONDS,
+                &self.timeout_seconds.to_string(),
                 "env",
                 "-i",
             ])
@@ -101,6 +132,14 @@ impl Java {
         let passed = run.stdout.lines().any(|line| line == "passed");
         assert!(run.status.success() && passed, "{run}");
         run
+    }
+
+    /// Passes `program`, and returns the number that it printed first.
+    #[track_caller]
+    pub fn figure(self, program: &str) -> u64 {
+        let run = self.passes(program);
+        let figure = run.stdout.lines().next().unwrap().parse();
+        figure.unwrap_or_else(|_| panic!("{run}"))
     }
 
     /// Passes `program`, and returns what `MMTK_STATS_FILE` says of the run.

@@ -56,9 +56,27 @@ fn build() -> Result<Built> {
     })
 }
 
+/// The jar of a log parser that we did not write.
+pub fn gc_viewer() -> &'static Path {
+    static JAR: LazyLock<Result<PathBuf>> = LazyLock::new(|| {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        numagc::packages::install(&["maven"])?;
+        compile(
+            Command::new("mvn")
+                .args(["--batch-mode", "--quiet"])
+                .arg("org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy")
+                .arg("-Dartifact=com.github.chewiebug:gcviewer:1.36")
+                .arg(format!("-DoutputDirectory={}", folder.display())),
+        )?;
+        Ok(folder.join("gcviewer-1.36.jar"))
+    });
+    JAR.as_ref().unwrap_or_else(|error| panic!("{error:#}"))
+}
+
 fn compile(command: &mut Command) -> Result<()> {
     let output = command.output()?;
-    let errors = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{command:?} failed:\n{errors}");
+    let said = [output.stdout, output.stderr].concat();
+    let said = String::from_utf8_lossy(&said);
+    ensure!(output.status.success(), "{command:?} failed:\n{said}");
     Ok(())
 }

@@ -80,3 +80,24 @@ fn an_object_alignment_that_mmtk_cannot_give_refuses_to_start() {
         .flags("-XX:ObjectAlignmentInBytes=16")
         .refuses_to_start(&["ObjectAlignmentInBytes"]);
 }
+
+#[test]
+fn a_limit_on_address_space_refuses_to_start_with_the_cause() {
+    for java in Java::ours() {
+        for oops in ["-XX:+UseCompressedOops", "-XX:-UseCompressedOops"] {
+            let java = java
+                .clone()
+                .flags("-Xmx4g")
+                .flags(oops)
+                .within_megabytes(3000);
+            java.refuses_to_start(&["address space", "heap of 4096 M"]);
+        }
+    }
+}
+
+#[test]
+fn a_young_generation_of_no_share_refuses_to_start() {
+    Java::naps()
+        .flags("-XX:NewRatio=0")
+        .refuses_to_start(&["NewRatio"]);
+}

@@ -1,0 +1,64 @@
+#include "precompiled.hpp"
+#include "gc/mmtk/mmtkIgnoredFlags.hpp"
+#include "gc/shared/gc_globals.hpp"
+#include "logging/log.hpp"
+#include "runtime/flags/jvmFlag.hpp"
+#include "utilities/ostream.hpp"
+
+#define NAME(type, name, ...) #name,
+#define NOTHING(...)
+
+// Those of every collector in this JVM, and those for the heap that HotSpot keeps elsewhere.
+static const char* const collector_flags[] = {
+    "AllocateHeapAt",      "MaxHeapFreeRatio",
+    "MinHeapFreeRatio",    "ShrinkHeapInSteps",
+    "UseLargePages",       "UseNUMA",
+    "UseNUMAInterleaving", "UseStringDeduplication",
+    "MetaspaceSize",       GC_FLAGS(NOTHING, NOTHING, NAME, NAME, NOTHING, NOTHING, NOTHING)};
+
+// Each list is the starts of names, each after a blank.
+static const char* const under_every_plan =
+    " ActiveProcessorCount AlwaysActAsServer DisableExplicitGC ErgoHeapSizeLimit GCHeapFreeLimit"
+    " GCTimeLimit InitialHeapSize InitialRAM MaxHeapSize MaxRAM MinHeapSize MinRAM"
+    " NeverActAsServer ParallelGCThreads PrintGC ThirdPartyHeapOptions UseEpsilonGC UseG1GC"
+    " UseGCOverheadLimit UseParallelGC UseSerialGC UseShenandoahGC UseThirdPartyHeap UseZGC"
+    " VerifyAfterGC VerifyBefore VerifyDuringStartup VerifyGCStartAt VerifySubSet";
+static const char* const under_ours = " AlwaysPreTouch MetaspaceSize";
+static const char* const with_nursery = " MaxNewSize NewRatio NewSize";
+static const char* const under_ours_with_nursery =
+    " AlwaysTenure DeferInitialCardMark MaxTenuringThreshold SurvivorRatio UseCondCardMark";
+
+static bool is_listed(const char* name, const char* list) {
+  for (const char* blank = list; blank != nullptr; blank = strchr(blank + 1, ' ')) {
+    if (strncmp(name, blank + 1, strcspn(blank + 1, " ")) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool applies(const char* name, const MMTkSettings& settings) {
+  return is_listed(name, under_every_plan) || (settings.is_ours && is_listed(name, under_ours)) ||
+         (settings.has_nursery && is_listed(name, with_nursery)) ||
+         (settings.is_ours && settings.has_nursery && is_listed(name, under_ours_with_nursery));
+}
+
+// HotSpot itself turns AlwaysTenure and NeverTenure off when it is given a threshold.
+static bool is_given(const JVMFlag* flag) {
+  const bool is_implied =
+      strstr(flag->name(), "Tenure") != nullptr && flag->is_bool() && !flag->get_bool();
+  return !flag->is_default() && !flag->is_ergonomic() && !is_implied;
+}
+
+void mmtk_warn_of_ignored_flags(const MMTkSettings& settings) {
+  stringStream ignored;
+  for (const char* name : collector_flags) {
+    const JVMFlag* flag = JVMFlag::find_declared_flag(name);
+    if (flag != nullptr && is_given(flag) && !applies(name, settings)) {
+      ignored.print("%s-XX:%s", ignored.size() > 0 ? ", " : "", name);
+    }
+  }
+  if (ignored.size() > 0) {
+    log_warning(gc)("%s ignores %s", settings.plan, ignored.base());
+  }
+}

@@ -1,0 +1,29 @@
+// Unloads the classes and the compiled code that a trace of the whole heap has not reached.
+
+#ifndef SHARE_GC_MMTK_MMTKUNLOADING_HPP
+#define SHARE_GC_MMTK_MMTKUNLOADING_HPP
+
+#include "gc/mmtk/mmtkLibrary.hpp"
+#include "memory/allocation.hpp"
+
+// Spans one collection, on the VM thread.
+class MMTkUnloading : public StackObj {
+  static uint _gc_id;
+  static uint _last_collection;
+  static bool _has_unloaded;
+
+  const bool _allowed;
+
+ public:
+  // `asked` says that a full collection was asked for, and not just room for an object.
+  explicit MMTkUnloading(bool asked);
+  ~MMTkUnloading();
+
+  // Whether this collection unloads, should it be full.
+  bool is_allowed() const { return _allowed; }
+
+  // On one of MMTk's workers. Compiled code still reads the dead objects that it depended on.
+  static void unload(MMTkForwarder forwarder);
+};
+
+#endif  // SHARE_GC_MMTK_MMTKUNLOADING_HPP

@@ -1,0 +1,92 @@
+//! `-Xlog:gc`, as GCViewer reads it.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::java::Java;
+use crate::programs::{built, gc_viewer};
+
+/// GCViewer's summary of a log, by the names of its figures.
+fn summary(log: &Path) -> HashMap<String, String> {
+    let table = log.with_extension("csv");
+    let output = Command::new(built().java_home.join("bin/java"))
+        .args(["-Djava.awt.headless=true", "-jar"])
+        .args([gc_viewer(), log, &table])
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+    let field = |line: &str| {
+        let mut fields = line.split("; ").map(String::from);
+        fields.next().zip(fields.next())
+    };
+    let table = fs::read_to_string(table).unwrap();
+    table.lines().filter_map(field).collect()
+}
+
+#[test]
+fn gc_viewer_finds_every_pause_and_its_length() {
+    for (java, tags) in Java::ours().into_iter().zip(["gc*", "gc", "gc*"]) {
+        let java = java.flags(&format!("-Xlog:{tags}:gc.log"));
+        let (statistics, run) = java.statistics("Stores");
+        let log = run
+            .files()
+            .into_iter()
+            .find(|file| file.ends_with("gc.log"))
+            .unwrap();
+        let summary = summary(&log);
+        let count = |name: &str| summary.get(name).map_or(0, |count| count.parse().unwrap());
+        let collections = &statistics["collections"];
+        assert_eq!(collections["young"], count("gcPauseCount"), "{summary:?}");
+        assert_eq!(
+            collections["full"],
+            count("fullGcPauseCount"),
+            "{summary:?}"
+        );
+
+        let logged: f64 = (fs::read_to_string(&log).unwrap().lines())
+            .filter(|line| line.contains("Pause"))
+            .filter_map(|line| {
+                line.rsplit(' ')
+                    .next()?
+                    .strip_suffix("ms")?
+                    .parse::<f64>()
+                    .ok()
+            })
+            .sum();
+        let read: f64 = summary["accumPause"].parse().unwrap();
+        assert!(
+            (read - logged / 1000.0).abs() <= 0.01,
+            "{logged} ms: {summary:?}"
+        );
+    }
+}
+
+#[test]
+fn each_collection_logs_its_start_its_phases_and_its_end() {
+    let weak = ["Reference Processing", "Weak Processing"];
+    let full = |last| [&["Marking Phase"][..], &weak, &["Class Unloading", last]].concat();
+    for (plan, pause, phases) in [
+        (
+            "NAPS",
+            "Pause Young (Allocation Failure)",
+            [&["Scavenge"][..], &weak, &["Release"]].concat(),
+        ),
+        ("NAPS", "Pause Full (System.gc())", full("Compaction Phase")),
+        ("BIBOP", "Pause Full (System.gc())", full("Sweep Phase")),
+    ] {
+        let java = Java::plan(plan).flags("-Xlog:gc,gc+start,gc+phases::none");
+        let run = java.passes("Stores");
+        let lines = run.stdout.lines().skip_while(|line| !line.ends_with(pause));
+        let expected = [&[pause][..], &phases, &[pause]].concat();
+        let lines: Vec<_> = lines.take(expected.len()).collect();
+        assert_eq!(lines.len(), expected.len(), "{run}");
+        for (line, title) in lines.iter().zip(expected) {
+            assert!(
+                line.split_once(") ").unwrap().1.starts_with(title),
+                "{title}: {lines:#?}"
+            );
+        }
+    }
+}

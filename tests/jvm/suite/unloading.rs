@@ -1,0 +1,47 @@
+//! Classes and compiled code go when nothing can use them.
+
+use crate::java::Java;
+
+#[test]
+fn a_class_stays_exactly_while_it_can_be_used() {
+    for java in Java::ours() {
+        java.clone().flags("-Xbatch").passes("Unloading");
+        let verified = java.env("MMTK_VERIFY", "true");
+        let flags = "-XX:-UseCompressedOops -XX:-UseCompressedClassPointers \
+-XX:+UnlockDiagnosticVMOptions -XX:+VerifyAfterGC";
+        verified.flags(flags).passes("Unloading");
+    }
+}
+
+#[test]
+fn code_that_depends_on_an_unloaded_class_is_unloaded() {
+    for java in Java::ours() {
+        let run = java
+            .flags("-Xbatch -Xlog:class+unload+nmethod=trace")
+            .passes("Unloading");
+        assert!(run.stdout.contains("unloadable"), "{run}");
+    }
+}
+
+#[test]
+fn a_hundred_thousand_loaders_run_in_64_mb_of_metaspace() {
+    for java in Java::ours() {
+        // In so large a heap, only the metaspace asks for collections.
+        let flags = "-Xms2g -Xmx2g -XX:MaxMetaspaceSize=64m -Xlog:gc";
+        let run = java.flags(flags).passes("Unloading 100000");
+        assert!(
+            run.stdout.contains("Pause Full (Metadata GC Threshold)"),
+            "{run}"
+        );
+    }
+}
+
+#[test]
+fn without_class_unloading_the_metaspace_fills_up() {
+    let java = Java::naps().flags("-XX:-ClassUnloading -XX:MaxMetaspaceSize=8m");
+    let run = java.run("Unloading 100000");
+    assert!(
+        !run.status.success() && run.said().contains("OutOfMemoryError"),
+        "{run}"
+    );
+}
