@@ -73,6 +73,26 @@ fn the_workloads_give_right_results_with_and_without_verification() {
 }
 
 #[test]
+fn the_applications_give_right_results_under_each_plan() {
+    // They check their own results, so they need no collector of HotSpot's beside them.
+    let (printed, results) = numagc(
+        "compare --size small --repetitions 1 --threads 2 --nominal-heaps \
+         --workloads xalan,jython,spark,neo4j,cassandra \
+         --collectors NAPS,NumaGiC:numa_topology=virtual:2,BIBOP",
+    );
+    let runs = results["runs"].as_array().unwrap();
+    assert_eq!(runs.len(), 5 * 3);
+    for run in runs {
+        let plan = &run["launch"]["environment"]["MMTK_PLAN"];
+        assert_eq!(&run["mmtk_stats"]["plan"], plan, "{run}");
+        assert!(run["pauses"]["count"].as_u64() > Some(0), "{run}");
+        let p99 = run["harness"]["latency_us"]["simple"]["99"].as_f64();
+        assert_eq!(p99 > Some(0.0), run["case"] == 4, "{run}");
+    }
+    assert!(printed.contains("p99 latency"), "{printed}");
+}
+
+#[test]
 fn the_locality_table_says_what_it_counts_and_orders_the_variants_as_the_paper_does() {
     let (printed, _) =
         numagc("locality --topology virtual:4 --size small --heap 80m --workloads warehouse");

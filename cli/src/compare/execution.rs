@@ -8,6 +8,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::dacapo::{self, Iteration};
@@ -58,10 +59,17 @@ pub struct Harness {
 
 impl Harness {
     fn read(output: &str) -> Option<Self> {
-        output
-            .lines()
-            .find_map(|line| serde_json::from_str(line.strip_prefix("numagc-result ")?).ok())
+        let mut harness: Self = read_line(output, "numagc-result ")?;
+        let latencies: Option<Latencies> = read_line(output, "numagc-latency ");
+        harness.latency_us.extend(latencies.unwrap_or_default());
+        Some(harness)
     }
+}
+
+fn read_line<T: DeserializeOwned>(output: &str, prefix: &str) -> Option<T> {
+    output
+        .lines()
+        .find_map(|line| serde_json::from_str(line.strip_prefix(prefix)?).ok())
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -108,8 +116,20 @@ impl Execution {
         // A library that caught the error would turn it into some other failure, or a long struggle.
         launch.arguments.push("-XX:+ExitOnOutOfMemoryError".into());
         launch.arguments.extend_from_slice(&program.arguments);
-        let finished = process::run(&mut launch.command(working_folder, output)?, limit)
+        // Ours to remove, since a JVM that is killed or runs out of memory does not clean up. It
+        // is left out of the recorded command line, which must work without it.
+        let mut actual = launch.clone();
+        let mut scratch = None;
+        if matches!(program.kind, Kind::Workload { .. }) {
+            let made = tempfile::tempdir_in(path::absolute(folder)?)?;
+            // First, so that the user's flags can name another folder.
+            let flag = format!("-Djava.io.tmpdir={}", made.path().display());
+            actual.arguments.insert(0, flag);
+            scratch = Some(made);
+        }
+        let finished = process::run(&mut actual.command(working_folder, output)?, limit)
             .with_context(|| format!("cannot run {}", launch.java.display()))?;
+        drop(scratch);
 
         let output = read_lossy(&folder.join(OUTPUT_LOG));
         let outcome = judge(&program.kind, finished.status, &output);
@@ -189,7 +209,7 @@ pub fn read_lossy(path: &Path) -> String {
 fn judge(kind: &Kind, status: Option<ExitStatus>, output: &str) -> Outcome {
     let says_wrong = output.contains("numagc-wrong-result");
     let (passed, failed) = match kind {
-        Kind::Workload => (Harness::read(output).is_some(), says_wrong),
+        Kind::Workload { .. } => (Harness::read(output).is_some(), says_wrong),
         Kind::Dacapo => (
             Iteration::read(output).is_some(),
             dacapo::says_failed(output),
@@ -214,11 +234,13 @@ mod tests {
     use std::os::unix::process::ExitStatusExt;
 
     use super::*;
+    use crate::compare::heap::Mebibytes;
 
     const RESULT: &str = r#"numagc-result {"time_ms":1.5,"gc_ms":1,"gc_count":2,"checksum":"ab"}"#;
 
     #[test]
     fn only_a_clean_exit_with_a_result_is_ok() {
+        let nominal_heap = Mebibytes(2);
         let exit = |code: i32| Some(ExitStatus::from_raw(code << 8));
         for (status, output, expected) in [
             (exit(0), RESULT, Outcome::Ok),
@@ -241,7 +263,7 @@ mod tests {
                 Outcome::OutOfMemory,
             ),
         ] {
-            let outcome = judge(&Kind::Workload, status, output);
+            let outcome = judge(&Kind::Workload { nominal_heap }, status, output);
             assert_eq!(outcome, expected, "{status:?} {output}");
         }
     }

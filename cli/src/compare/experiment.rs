@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use super::collector::Collector;
 use super::heap::{self, Mebibytes};
 use super::jvm::Terms;
-use super::program::Program;
+use super::program::{Kind, Program};
 use super::results::{self, Case, Results};
 use super::store::Store;
 use super::testbed::{self, Testbed, ROOMY_HEAP};
@@ -28,6 +28,9 @@ pub struct Args {
     #[arg(long, alias = "heap-multiples", value_delimiter = ',', num_args = 1..)]
     #[arg(value_parser = heap::parse_multiple, default_value = "3", value_name = "LIST")]
     pub heap_multiple: Vec<f64>,
+    /// Take each workload's minimum heap from the suite's records, and do not search for it
+    #[arg(long, conflicts_with_all = ["heap", "dacapo", "command"])]
+    pub nominal_heaps: bool,
     /// Heap sizes for all workloads: 512m, or 512m,1g,2g to sweep
     #[arg(long, value_delimiter = ',', num_args = 1.., conflicts_with = "heap_multiple", value_name = "LIST")]
     pub heap: Vec<Mebibytes>,
@@ -129,7 +132,8 @@ fn grid<'a>(args: &Args, testbed: &Testbed, programs: &'a [Program]) -> Vec<(Cas
                     threads,
                     huge_pages: args.huge_pages,
                 };
-                grid.push((Case::new(program, terms, multiple), program));
+                let case = Case::new(program, terms, multiple, args.nominal_heaps);
+                grid.push((case, program));
             }
         }
     }
@@ -150,8 +154,9 @@ fn size_heaps(cases: &mut [Case], programs: &[&Program], testbed: &Testbed) -> R
         let Some(multiple) = case.heap_multiple else {
             continue;
         };
-        let minimum = match known {
-            Some((name, minimum)) if name == program.name => minimum,
+        let minimum = match (&program.kind, known) {
+            (Kind::Workload { nominal_heap }, _) if case.nominal => *nominal_heap,
+            (_, Some((name, minimum))) if name == program.name => minimum,
             _ => minheap::minimum_heap(testbed, program, &Collector::parallel())?,
         };
         known = Some((&program.name, minimum));

@@ -83,6 +83,14 @@ impl Jdk {
         self.version.first().map_or("", String::as_str)
     }
 
+    /// Such as 17; `None` if the JVM words its version in some other way.
+    pub fn feature(&self) -> Option<u32> {
+        let mut lines = self.version.iter();
+        let (_, number) = lines.find_map(|line| line.split_once(" version \""))?;
+        let mut parts = number.split(|letter: char| !letter.is_ascii_digit());
+        parts.next()?.parse().ok()
+    }
+
     pub fn launch(&self, collector: &Collector, terms: Terms) -> Launch {
         let threads = collector
             .options

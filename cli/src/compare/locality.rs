@@ -100,6 +100,7 @@ pub fn run(args: Args) -> Result<()> {
         collectors: collectors.collect::<Result<_>>()?,
         repetitions: args.repetitions,
         heap_multiple: vec![3.0],
+        nominal_heaps: false,
         heap: Vec::from_iter(args.heap),
         threads: Vec::from_iter(args.threads),
         selection: args.selection,

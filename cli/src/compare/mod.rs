@@ -27,6 +27,7 @@ mod selection;
 mod shelf;
 mod statistics;
 mod store;
+mod suite;
 mod testbed;
 mod workload;
 
@@ -43,7 +44,7 @@ pub struct Args {
     /// Run nothing, and report on a result file
     #[arg(long, value_name = "FILE", conflicts_with_all = [
         "collectors", "repetitions", "heap_multiple", "heap", "threads", "huge_pages", "output",
-        "testbed", "selection"
+        "nominal_heaps", "testbed", "selection"
     ])]
     show: Option<PathBuf>,
     #[command(flatten)]

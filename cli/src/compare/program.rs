@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use super::heap::Mebibytes;
+
 pub struct Program {
     pub name: String,
     /// Empty for the user's own command.
@@ -17,7 +19,10 @@ pub struct Program {
 #[derive(Clone)]
 pub enum Kind {
     /// One of bench/java, which prints the line of its harness.
-    Workload,
+    Workload {
+        /// Its recorded minimum under Parallel.
+        nominal_heap: Mebibytes,
+    },
     Dacapo,
     /// The user's own, which runs in the user's folder.
     Command {

@@ -40,18 +40,22 @@ pub struct Case {
     pub heap_mib: Mebibytes,
     /// Of Parallel's minimum heap; `None` if the heap was given as a size.
     pub heap_multiple: Option<f64>,
+    /// Whether that minimum is the suite's recorded one, and was not searched for.
+    #[serde(default)]
+    pub nominal: bool,
     pub threads: usize,
     pub huge_pages: bool,
 }
 
 impl Case {
-    pub fn new(program: &Program, terms: Terms, heap_multiple: Option<f64>) -> Self {
+    pub fn new(program: &Program, terms: Terms, heap_multiple: Option<f64>, nominal: bool) -> Self {
         Self {
             workload: program.name.clone(),
             content: program.content.clone(),
             size: program.size.clone(),
             heap_mib: terms.heap,
             heap_multiple,
+            nominal,
             threads: terms.threads,
             huge_pages: terms.huge_pages,
         }
@@ -73,9 +77,10 @@ impl Case {
         }
     }
 
-    /// As the user chose it, and so the same for all workloads: `3x` or `512 MiB`.
+    /// As the user chose it, and so the same for all workloads: `3x`, `3x nominal` or `512 MiB`.
     pub fn chosen_heap(&self) -> String {
         match self.heap_multiple {
+            Some(multiple) if self.nominal => format!("{multiple}x nominal"),
             Some(multiple) => format!("{multiple}x"),
             None => self.heap_mib.to_string(),
         }
@@ -91,7 +96,8 @@ impl fmt::Display for Case {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}, heap {}", self.program(), self.heap_mib)?;
         if let Some(multiple) = self.heap_multiple {
-            write!(out, " ({multiple} x Parallel's minimum)")?;
+            let nominal = if self.nominal { "nominal " } else { "" };
+            write!(out, " ({multiple} x Parallel's {nominal}minimum)")?;
         }
         write!(out, ", GC threads {}", self.threads)?;
         out.write_str(if self.huge_pages { ", huge pages" } else { "" })

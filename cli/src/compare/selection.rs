@@ -7,13 +7,14 @@ use anyhow::{ensure, Result};
 use super::dacapo::Request;
 use super::jvm::Jdk;
 use super::program::Program;
-use super::workload::{Workload, SIZES, WORKLOADS};
-use super::{command, testbed};
+use super::workload::{Workload, SIZES};
+use super::{command, suite, testbed};
 
 #[derive(clap::Args)]
 #[group(id = "selection")]
 pub struct Args {
-    /// Workloads to run, or with --dacapo its benchmarks [default: all]
+    /// Workloads to run, or `all`; with --dacapo, its benchmarks
+    /// [default: javac,h2,lucene,tree,warehouse,shifting, or all of DaCapo's]
     #[arg(long, alias = "benchmarks", value_delimiter = ',', num_args = 1.., value_name = "LIST")]
     workloads: Vec<String>,
     /// small or large, or one of DaCapo's sizes [default: large, or DaCapo's default]
@@ -40,6 +41,8 @@ pub struct Args {
 /// A choice that has passed every check that needs no JDK.
 pub enum Selection {
     Workloads(Vec<&'static Workload>, String),
+    /// Every workload that the JDK can run, in this size.
+    Suite(String),
     Dacapo(Request),
     Command(Program),
 }
@@ -59,7 +62,14 @@ impl Args {
             "--workloads names no workload"
         );
 
+        let wants_all = names.iter().any(|name| name == "all");
+        ensure!(
+            !wants_all || names.len() == 1,
+            "`all` cannot be listed with other workloads"
+        );
+
         if let Some(jar) = &self.dacapo {
+            let names = if wants_all { Vec::new() } else { names };
             let request = Request::new(jar, names, size, self.iterations, &self.command)?;
             return Ok(Selection::Dacapo(request));
         }
@@ -78,10 +88,13 @@ impl Args {
             "there is no size `{size}`; the sizes are {}",
             SIZES.join(" and ")
         );
-        let named = names.iter().map(|name| Workload::named(name));
-        let all = WORKLOADS.iter().filter(|_| names.is_empty()).map(Ok);
+        if wants_all {
+            return Ok(Selection::Suite(size));
+        }
+        let named = names.iter().map(|name| suite::named(name));
+        let default = suite::DEFAULT.iter().filter(|_| names.is_empty()).map(Ok);
         Ok(Selection::Workloads(
-            named.chain(all).collect::<Result<_>>()?,
+            named.chain(default).collect::<Result<_>>()?,
             size,
         ))
     }
@@ -90,10 +103,21 @@ impl Args {
 impl Selection {
     pub fn build(self, jdk: &Jdk) -> Result<Vec<Program>> {
         match self {
-            Self::Workloads(workloads, size) => workloads
-                .iter()
-                .map(|workload| workload.build(jdk, &size))
-                .collect(),
+            Self::Workloads(workloads, size) => {
+                for workload in &workloads {
+                    workload.ensure_runs_on(jdk)?;
+                }
+                let build = |workload: &Workload| workload.build(jdk, &size);
+                workloads.into_iter().map(build).collect()
+            }
+            Self::Suite(size) => {
+                let runnable = Vec::from_iter(suite::all().filter(|workload| {
+                    let warn = |why: &_| eprintln!("warning: {why}, so it is left out");
+                    workload.ensure_runs_on(jdk).inspect_err(warn).is_ok()
+                }));
+                ensure!(!runnable.is_empty(), "no workload runs on this JDK");
+                Self::Workloads(runnable, size).build(jdk)
+            }
             Self::Dacapo(request) => request.build(jdk),
             Self::Command(program) => Ok(vec![program]),
         }

@@ -1,99 +1,71 @@
-//! The Java programs of bench/java, and how they are built into the cache.
+//! How a Java program of bench/java is built into the cache.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{ensure, Context, Result};
 
 use super::checksum;
+use super::heap::Mebibytes;
 use super::jvm::{self, Jdk};
 use super::program::{Kind, Program};
 use super::shelf::{cached, succeed};
+use super::suite::HARNESS;
 
 pub const SIZES: [&str; 2] = ["small", "large"];
 
 const COPY_DEPENDENCIES: &str =
     "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies";
+/// The release of Java that a workload is compiled for, unless its POM names another.
+const USUAL_RELEASE: u32 = 11;
 
-macro_rules! bench_file {
-    ($path:literal) => {
-        include_str!(concat!("../../../bench/java/", $path))
-    };
-}
-
-const HARNESS: [(&str, &str); 2] = [
-    ("Harness", bench_file!("harness/Harness.java")),
-    ("Team", bench_file!("harness/Team.java")),
-];
-
-pub static WORKLOADS: [Workload; 6] = [
-    Workload {
-        name: "javac",
-        class: "Javac",
-        source: bench_file!("javac/Javac.java"),
-        pom: Some(bench_file!("javac/pom.xml")),
-    },
-    Workload {
-        name: "h2",
-        class: "H2",
-        source: bench_file!("h2/H2.java"),
-        pom: Some(bench_file!("h2/pom.xml")),
-    },
-    Workload {
-        name: "lucene",
-        class: "Lucene",
-        source: bench_file!("lucene/Lucene.java"),
-        pom: Some(bench_file!("lucene/pom.xml")),
-    },
-    Workload {
-        name: "tree",
-        class: "Tree",
-        source: bench_file!("tree/Tree.java"),
-        pom: None,
-    },
-    Workload {
-        name: "warehouse",
-        class: "Warehouse",
-        source: bench_file!("warehouse/Warehouse.java"),
-        pom: None,
-    },
-    Workload {
-        name: "shifting",
-        class: "Shifting",
-        source: bench_file!("shifting/Shifting.java"),
-        pom: None,
-    },
-];
+/// A path under bench/java, and the text there.
+pub type File = (&'static str, &'static str);
 
 pub struct Workload {
     pub name: &'static str,
-    class: &'static str,
-    source: &'static str,
-    pom: Option<&'static str>,
+    /// Its main class comes first. Maven reads a `pom.xml`, and a `jvm.options` lists JVM flags.
+    /// The others are sources, or resources for the class path.
+    pub files: &'static [File],
+    /// The minimum heap under Parallel in MiB, for each of [`SIZES`]. docs/compare.md says how it
+    /// is measured, which must be done again when the workload changes.
+    pub nominal_heaps: [u64; SIZES.len()],
 }
 
 impl Workload {
-    pub fn named(name: &str) -> Result<&'static Self> {
-        WORKLOADS
-            .iter()
-            .find(|workload| workload.name.eq_ignore_ascii_case(name.trim()))
-            .with_context(|| {
-                format!(
-                    "there is no workload `{name}`; the workloads are {}",
-                    WORKLOADS
-                        .each_ref()
-                        .map(|workload| workload.name)
-                        .join(", ")
-                )
-            })
+    fn file(&self, name: &str) -> Option<&'static str> {
+        let file = self.files.iter().find(|file| file_name(file) == name)?;
+        Some(file.1)
+    }
+
+    fn release(&self) -> u32 {
+        let named = || {
+            let (_, rest) = self
+                .file("pom.xml")?
+                .split_once("<maven.compiler.release>")?;
+            rest.split_once('<')?.0.parse().ok()
+        };
+        named().unwrap_or(USUAL_RELEASE)
+    }
+
+    pub fn ensure_runs_on(&self, jdk: &Jdk) -> Result<()> {
+        ensure!(
+            jdk.feature()
+                .is_none_or(|feature| feature >= self.release()),
+            "{} needs Java {} or later, and the JDK is {}",
+            self.name,
+            self.release(),
+            jdk.release()
+        );
+        Ok(())
     }
 
     pub fn build(&self, jdk: &Jdk, size: &str) -> Result<Program> {
-        let sources = [HARNESS[0], HARNESS[1], (self.class, self.source)];
-        let content = checksum::of_texts(sources.iter().map(|source| source.1).chain(self.pom));
+        let files = Vec::from_iter(HARNESS.iter().chain(self.files));
+        let content = checksum::of_texts(files.iter().map(|file| file.1));
 
         let mut class_path = Vec::new();
-        if let Some(pom) = self.pom {
+        if let Some(pom) = self.file("pom.xml") {
             let name = format!("{}-libraries-{}", self.name, checksum::of_texts([pom]));
             class_path.push(cached(&name, |folder| self.fetch(pom, folder))?.join("*"));
         }
@@ -106,15 +78,16 @@ impl Workload {
             eprintln!("Compiling {}", self.name);
             let mut javac = jvm::tool(&jdk.home.join("bin/javac"));
             javac
-                .args(["--release", "11", "-proc:none", "-d", "."])
+                .args(["--release", &self.release().to_string()])
+                .args(["-proc:none", "-d", "."])
                 .current_dir(folder);
             javac
                 .arg("-cp")
                 .arg(class_path.first().map_or(Path::new("."), PathBuf::as_path));
-            for (class, source) in sources {
-                let file = format!("{class}.java");
-                fs::write(folder.join(&file), source)?;
-                javac.arg(file);
+            for file in files {
+                let name = file_name(file);
+                fs::write(folder.join(name), file.1)?;
+                javac.args(name.ends_with(".java").then_some(name));
             }
             succeed(&mut javac).with_context(|| format!("cannot compile {}", self.name))
         })?;
@@ -123,14 +96,22 @@ impl Workload {
         let class_path = std::env::join_paths(class_path)?
             .to_string_lossy()
             .into_owned();
-        let class = format!("numagc.bench.{}", self.class);
-        let arguments = vec!["-cp".into(), class_path, class, size.into()];
+        let class = file_name(&self.files[0]).trim_end_matches(".java");
+        let class = format!("numagc.bench.{class}");
+        let flags = self.file("jvm.options").unwrap_or_default().lines();
+        let arguments = flags.chain(["-cp", &class_path, &class, size]);
+        let mut heaps = SIZES.into_iter().zip(self.nominal_heaps);
+        let (_, heap) = heaps
+            .find(|(name, _)| *name == size)
+            .with_context(|| format!("there is no size `{size}`"))?;
         Ok(Program {
             name: self.name.into(),
             size: size.into(),
             content,
-            arguments,
-            kind: Kind::Workload,
+            arguments: arguments.map(String::from).collect(),
+            kind: Kind::Workload {
+                nominal_heap: Mebibytes(heap),
+            },
         })
     }
 
@@ -148,4 +129,8 @@ impl Workload {
         succeed(maven.current_dir(folder))
             .with_context(|| format!("cannot fetch the libraries of {}", self.name))
     }
+}
+
+fn file_name(file: &File) -> &'static str {
+    file.0.rsplit_once('/').map_or(file.0, |(_, name)| name)
 }

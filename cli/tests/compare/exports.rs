@@ -106,3 +106,27 @@ fn a_result_file_of_the_first_release_still_opens() {
         .contains("tree (large), heap 64 MiB, GC threads 2\n"));
     assert_eq!(reply.rows("NAPS")[0][1..3], ["1.50", "1.50"]);
 }
+
+#[test]
+fn a_workloads_latencies_reach_every_report() {
+    let jdk = StandIn::new(
+        r#"[ $collector = NAPS ] && p99=3000 || p99=12000
+           echo "numagc-latency {\"simple\":{\"50\":500,\"99\":$p99}}""#,
+    );
+    let reply = Reply::success(jdk.compare("--heap 64m --repetitions 1 --csv s.csv --html s.html"));
+    assert!(reply.stdout.contains("p99 latency"), "{}", reply.stdout);
+    assert_eq!(reply.rows("Parallel")[0].last(), Some(&"12.00 ms"));
+    assert_eq!(reply.rows("NAPS")[0].last(), Some(&"0.25"));
+
+    let records = records(&fs::read_to_string(jdk.path("s.csv")).unwrap());
+    let is_wanted =
+        |r: &&HashMap<String, String>| r["collector"] == "NAPS" && r["metric"] == "p99_latency";
+    let record = records.iter().find(is_wanted).unwrap();
+    for (column, expected) in [("value", 3.0), ("ratio", 0.25)] {
+        assert!((record[column].parse::<f64>().unwrap() - expected).abs() < 1e-9);
+    }
+    let page = fs::read_to_string(jdk.path("s.html")).unwrap();
+    let (table, section) = page.split_once("<h2>Latency of requests").unwrap();
+    assert!(table.contains("12.00 ms"), "{table}");
+    assert!(section.split("<h2>").next().unwrap().contains("<svg"));
+}

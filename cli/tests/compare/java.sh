@@ -1,7 +1,7 @@
 #!/bin/sh
 # Stands in for a JDK's java. It notes each run in JAVA_HOME/calls, and then reads JAVA_HOME/behaviour,
-# a script that sees $collector, $heap, $threads and $call, and may exit or set $checksum and $pause.
-# shellcheck disable=SC2034 # The behaviour reads $heap and $threads.
+# a script that sees $collector, $heap, $threads, $scratch and $call, and may exit or set $checksum and $pause.
+# shellcheck disable=SC2034 # The behaviour reads $heap, $threads and $scratch.
 home=${0%/bin/java}
 for argument; do
     case $argument in
@@ -9,6 +9,7 @@ for argument; do
     -XX:+Use*GC) collector=${argument#-XX:+Use} collector=${collector%GC} ;;
     -Xmx*) heap=${argument#-Xmx} heap=${heap%m} ;;
     -XX:ParallelGCThreads=*) threads=${argument#*=} ;;
+    -Djava.io.tmpdir=*) scratch=${argument#*=} ;;
     -Xlog:gc:file=*) log=${argument#*=} log=${log%::*} log=${log#\"} log=${log%\"} ;;
     esac
 done
@@ -19,7 +20,7 @@ NAPS | naps) echo '{"plan":"NAPS"}' >"$MMTK_STATS_FILE" ;;
 *) echo "unknown plan $MMTK_PLAN; the plans are NAPS" >&2 && exit 1 ;;
 esac
 if [ "$argument" = -version ]; then
-    echo 'openjdk version "17-stand-in"' >&2
+    echo "openjdk version \"${STAND_IN_VERSION:-17}-stand-in\"" >&2
     exit
 fi
 

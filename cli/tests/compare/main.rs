@@ -8,5 +8,6 @@ mod own_command;
 mod resuming;
 mod runs;
 mod stand_in;
+mod suite;
 mod sweeps;
 mod warnings;

@@ -68,3 +68,30 @@ fn a_crash_or_wrong_result_ends_the_search_with_its_log() {
         assert!(fs::read_to_string(log).unwrap().starts_with("last words"));
     }
 }
+
+#[test]
+fn nominal_heaps_need_no_search_and_are_not_pooled_with_found_ones() {
+    let heaps = ["small", "large"].map(|size| {
+        let jdk = StandIn::new("");
+        let words = format!("--collectors G1 --repetitions 1 --heap-multiple 1,3 --size {size}");
+        let reply = Reply::success(jdk.compare(&format!("{words} --nominal-heaps")));
+        assert!(reply.stdout.contains("(3 x Parallel's nominal minimum)"));
+        let heap = jdk.saved()["cases"][0]["heap_mib"].as_u64().unwrap();
+        assert!(jdk.calls()[1].contains(&format!("-Xmx{}m", heap * 3)));
+
+        let difference = "its heaps: 1x nominal, 3x nominal; now: 1x, 3x";
+        Reply::failure(jdk.compare(&words), difference);
+        assert_eq!(jdk.calls().len(), 2);
+        heap
+    });
+    assert!(heaps[0] < heaps[1], "{heaps:?}");
+}
+
+#[test]
+fn only_the_suite_has_nominal_heaps() {
+    let jdk = StandIn::new("");
+    for words in ["--heap 64m", "--dacapo dacapo.jar", "-- java Main"] {
+        let command = jdk.own(&format!("--nominal-heaps {words}"));
+        Reply::failure(command, "'--nominal-heaps' cannot be used with");
+    }
+}
