@@ -1,7 +1,7 @@
 //! The trace of a paged heap. As in a compacting one, an edge is an object, which is tested only
 //! when it leaves the prefetch queue. Its size is not needed: only a large one may have to be split.
 
-use super::tracer::{prefetch, Closure, Tracer};
+use super::tracer::{prefetch, prefetch_object, Closure, Tracer};
 use super::workers::{Locality, Workers};
 use crate::pages::{PagedHeap, PAGE_BYTES};
 use crate::scheduler::GCWorkScheduler;
@@ -44,7 +44,7 @@ impl<VM: VMBinding> Closure<VM> for CellMarking {
     #[inline(always)]
     fn visit(tracer: &mut Tracer<VM, Self>, _holder: Option<ObjectReference>, slot: VM::VMSlot) {
         if let Some(target) = slot.load() {
-            tracer.push(target);
+            tracer.push_towards(target, target);
         }
     }
 
@@ -56,7 +56,7 @@ impl<VM: VMBinding> Closure<VM> for CellMarking {
     #[inline(always)]
     fn prefetch(&self, object: ObjectReference) {
         prefetch(self.heap.mark_of(object.to_raw_address()));
-        prefetch(object.to_raw_address().to_ptr::<u8>());
+        prefetch_object(object);
     }
 
     #[inline(always)]
@@ -68,6 +68,7 @@ impl<VM: VMBinding> Closure<VM> for CellMarking {
         if !tracer.closure.heap.mark(start, tracer.local) {
             return None;
         }
+        tracer.origin = start;
         if start.is_aligned_to(PAGE_BYTES) {
             tracer.scan_any(object);
         } else {

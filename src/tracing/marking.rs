@@ -1,7 +1,7 @@
 //! The trace of a full collection. An edge is an object, which is tested only when it leaves the
 //! prefetch queue: by then both its mark and its header are in the cache.
 
-use super::tracer::{prefetch, Closure, Tracer};
+use super::tracer::{prefetch, prefetch_object, Closure, Tracer};
 use super::workers::{Locality, Workers};
 use crate::object::bytes_of;
 use crate::scheduler::GCWorkScheduler;
@@ -52,7 +52,7 @@ impl<VM: VMBinding> Closure<VM> for Marking {
     #[inline(always)]
     fn visit(tracer: &mut Tracer<VM, Self>, _holder: Option<ObjectReference>, slot: VM::VMSlot) {
         if let Some(target) = slot.load() {
-            tracer.push(target);
+            tracer.push_towards(target, target);
         }
     }
 
@@ -65,7 +65,7 @@ impl<VM: VMBinding> Closure<VM> for Marking {
     fn prefetch(&self, object: ObjectReference) {
         let start = object.to_raw_address();
         prefetch(self.live.marks.words().pointer(start));
-        prefetch(start.to_ptr::<u8>());
+        prefetch_object(object);
     }
 
     #[inline(always)]
@@ -74,6 +74,7 @@ impl<VM: VMBinding> Closure<VM> for Marking {
         object: ObjectReference,
     ) -> Option<[ObjectReference; 2]> {
         let bytes = tracer.closure.mark::<VM>(object, tracer.alone)?;
+        tracer.origin = object.to_raw_address();
         tracer.scan(object, bytes);
         Some([object; 2])
     }

@@ -4,7 +4,7 @@
 //! survivor space while the object is young enough and there is room, and else into the old
 //! generation. An old slot that is left referring to a survivor has its card dirtied again.
 
-use super::tracer::{prefetch, Closure, Tracer};
+use super::tracer::{prefetch_object, Closure, Tracer};
 use super::workers::{Locality, Workers};
 use crate::object::{bytes_of, copy_words, object_at, Claim, Header};
 use crate::scheduler::GCWorkScheduler;
@@ -248,7 +248,7 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
             if let (Some(holder), None) = (holder, slot.address()) {
                 tracer.remember_in_advance(holder);
             }
-            tracer.push(slot);
+            tracer.push_towards(target, slot);
         } else if address >= tracer.local.young_large_floor
             && tracer.closure.heap.large.is_young(address)
         {
@@ -264,7 +264,7 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
     #[inline(always)]
     fn prefetch(&self, slot: VM::VMSlot) {
         if let Some(target) = slot.load() {
-            prefetch(target.to_raw_address().to_ptr::<u8>());
+            prefetch_object(target);
         }
     }
 
@@ -279,6 +279,7 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
             Claim::Forwarded(copy) => (copy, None),
             Claim::Won(header) => {
                 let (copy, bytes) = tracer.copy(object, header);
+                tracer.origin = object.to_raw_address();
                 tracer.scan(copy, bytes);
                 (copy, Some([object, copy]))
             }

@@ -6,6 +6,9 @@
 //! packet on this worker's deque. So the loop has no atomics of its own, and the scheduler's stealing
 //! and termination serve it as they serve any packet. A full stack is halved in the same way, so it
 //! never grows.
+//!
+//! An edge to a neighbour of the object that holds it skips the queue. Its target needs no prefetch,
+//! and objects that were allocated together are then copied together, which the program profits from.
 
 use super::routing::{Outboxes, STOLEN_EDGES};
 use super::workers::Workers;
@@ -17,10 +20,14 @@ use crate::statistics::TrafficTallies;
 use crate::topology::NodeId;
 use crate::util::{Address, ObjectReference, VMWorkerThread};
 use crate::vm::{Scanning, SlotVisitor, VMBinding};
+use arrayvec::ArrayVec;
 use std::ops::Range;
 
 pub(super) const STACK_EDGES: usize = 16 << 10;
 const PREFETCH_EDGES: usize = 8;
+/// Where an object's neighbours start, from its own start.
+const NEIGHBOURHOOD: Range<isize> = -192..320;
+const NEAR_EDGES: usize = 32;
 /// Edges followed between looks at the scheduler.
 const SHARING_PERIOD: usize = 128;
 /// A longer array is scanned in parts of this size.
@@ -62,6 +69,14 @@ pub(crate) fn prefetch<T>(_pointer: *const T) {
     }
 }
 
+/// Two cache lines: the rest of the object, or its first neighbours.
+#[inline(always)]
+pub(crate) fn prefetch_object(object: ObjectReference) {
+    let start = object.to_raw_address();
+    prefetch(start.to_ptr::<u8>());
+    prefetch((start + 64usize).to_ptr::<u8>());
+}
+
 /// Calls a closure for each slot. Unlike upstream's visitor for closures, it is always inlined.
 pub(crate) struct EachSlot<F>(pub F);
 
@@ -85,6 +100,10 @@ pub(crate) struct Tracer<'w, VM: VMBinding, C: Closure<VM>> {
     pub(super) outboxes: Outboxes<C::Edge>,
     pub(super) worker: &'w mut GCWorker<VM>,
     stack: Vec<C::Edge>,
+    /// Where the object that is being scanned was found.
+    pub(super) origin: Address,
+    /// Edges to neighbours, which are followed first.
+    near: ArrayVec<C::Edge, NEAR_EDGES>,
     stage: WorkBucketStage,
 }
 
@@ -185,6 +204,8 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
             stealing: 0,
             outboxes: std::mem::replace(&mut parked.outboxes, Outboxes::new(0)),
             stack: std::mem::take(&mut parked.stack),
+            origin: Address::ZERO,
+            near: ArrayVec::new(),
             worker,
             stage,
         };
@@ -196,6 +217,15 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
 
     pub(super) fn tallies(&self) -> &'static TrafficTallies {
         self.closure.workers().traffic.worker(self.worker.ordinal)
+    }
+
+    /// Adds an edge of the object at `origin`.
+    #[inline(always)]
+    pub fn push_towards(&mut self, target: ObjectReference, edge: C::Edge) {
+        let offset = target.to_raw_address().get_offset(self.origin);
+        if !NEIGHBOURHOOD.contains(&offset) || self.near.try_push(edge).is_err() {
+            self.push(edge);
+        }
     }
 
     #[inline(always)]
@@ -303,30 +333,36 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
     /// The loop. Without `NODES`, it has no code for messages or for counting.
     #[inline(never)]
     fn drain_minding<const NODES: bool>(&mut self) {
-        let Some(&any) = self.stack.last() else {
+        let Some(&any) = self.stack.last().or(self.near.last()) else {
             return;
         };
         let workers = self.closure.workers();
         let router = workers.router.as_ref().filter(|_| NODES);
         let counted = NODES && workers.counted;
         let mut queue = [any; PREFETCH_EDGES];
-        let (mut queued, mut followed) = (0, 0);
+        let (mut queued, mut taken, mut followed) = (0, 0, 0);
         loop {
-            while queued - followed < PREFETCH_EDGES {
-                let Some(edge) = self.stack.pop() else { break };
-                if let Some(router) = router {
-                    if self.sends_away(router, edge) {
-                        continue;
+            let edge = if let Some(edge) = self.near.pop() {
+                if router.is_some_and(|router| self.sends_away(router, edge)) {
+                    continue;
+                }
+                edge
+            } else {
+                while queued - taken < PREFETCH_EDGES {
+                    let Some(edge) = self.stack.pop() else { break };
+                    if !router.is_some_and(|router| self.sends_away(router, edge)) {
+                        self.closure.prefetch(edge);
+                        queue[queued % PREFETCH_EDGES] = edge;
+                        queued += 1;
                     }
                 }
-                self.closure.prefetch(edge);
-                queue[queued % PREFETCH_EDGES] = edge;
-                queued += 1;
-            }
-            if queued == followed {
-                return;
-            }
-            let scanned = C::follow(self, queue[followed % PREFETCH_EDGES]);
+                if queued == taken {
+                    return;
+                }
+                taken += 1;
+                queue[(taken - 1) % PREFETCH_EDGES]
+            };
+            let scanned = C::follow(self, edge);
             if let Some([was, is]) = scanned.filter(|_| counted) {
                 self.count_survivor(was, is);
             }
