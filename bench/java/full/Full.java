@@ -1,10 +1,13 @@
 package numagc.bench;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Random;
 
 /**
  * One full collection of so many megabytes of live data, mixed evenly with as much garbage. It
- * prints how long that took.
+ * prints how long that took, and the most memory that the process has had beyond its objects.
  */
 public final class Full {
   private static final int NODE_BYTES = 32;
@@ -49,7 +52,13 @@ public final class Full {
     return sum;
   }
 
-  public static void main(String[] args) {
+  private static long peakResidentBytes() throws IOException {
+    String status = Files.readString(Path.of("/proc/self/status"));
+    return Long.parseLong(status.split("VmHWM:")[1].strip().split(" ")[0]) << 10;
+  }
+
+  public static void main(String[] args) throws IOException {
+    long idle = peakResidentBytes();
     long bytes = Long.parseLong(args[0]) << 20;
     Node[] trees = new Node[(int) (bytes / NODE_BYTES / TREE_NODES)];
     Random random = new Random(1);
@@ -63,6 +72,7 @@ public final class Full {
     if (pruneAll(trees) != sum) {
       throw new AssertionError("the trees have changed");
     }
-    System.out.printf("%.1f ms%n", elapsed / 1e6);
+    long beyond = peakResidentBytes() - idle - 2 * bytes;
+    System.out.printf("%.1f ms, %d MiB beyond the objects%n", elapsed / 1e6, beyond >> 20);
   }
 }

@@ -27,10 +27,12 @@ void MMTkArguments::configure_mmtk() {
       AlwaysPreTouch,
   };
   _settings = MMTk::calls().configure(&flags);
+  if (SoftMaxHeapSize <= MaxHeapSize) {  // Or else HotSpot refuses it.
+    SoftMaxHeapSize = MIN2(SoftMaxHeapSize, _settings.max_bytes);
+  }
   MaxHeapSize = _settings.max_bytes;
   InitialHeapSize = _settings.initial_bytes;
   MinHeapSize = MIN2(MinHeapSize, InitialHeapSize);
-  SoftMaxHeapSize = MIN2(SoftMaxHeapSize, MaxHeapSize);
   ParallelGCThreads = static_cast<uint>(_settings.workers);
 }
 

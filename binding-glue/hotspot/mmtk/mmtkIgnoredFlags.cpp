@@ -28,6 +28,10 @@ static const char* const with_nursery = " MaxNewSize NewRatio NewSize";
 static const char* const under_ours_with_nursery =
     " AlwaysTenure DeferInitialCardMark MaxTenuringThreshold SurvivorRatio UseCondCardMark";
 
+// HotSpot itself turns the first two off when it is given a tenuring threshold.
+static const char* const always_off =
+    " AlwaysTenure NeverTenure UseLargePages UseNUMA UseStringDeduplication";
+
 static bool is_listed(const char* name, const char* list) {
   for (const char* blank = list; blank != nullptr; blank = strchr(blank + 1, ' ')) {
     if (strncmp(name, blank + 1, strcspn(blank + 1, " ")) == 0) {
@@ -43,11 +47,9 @@ static bool applies(const char* name, const MMTkSettings& settings) {
          (settings.is_ours && settings.has_nursery && is_listed(name, under_ours_with_nursery));
 }
 
-// HotSpot itself turns AlwaysTenure and NeverTenure off when it is given a threshold.
 static bool is_given(const JVMFlag* flag) {
-  const bool is_implied =
-      strstr(flag->name(), "Tenure") != nullptr && flag->is_bool() && !flag->get_bool();
-  return !flag->is_default() && !flag->is_ergonomic() && !is_implied;
+  const bool changes_nothing = is_listed(flag->name(), always_off) && !flag->get_bool();
+  return !flag->is_default() && !flag->is_ergonomic() && !changes_nothing;
 }
 
 void mmtk_warn_of_ignored_flags(const MMTkSettings& settings) {
