@@ -6,8 +6,16 @@ use std::process::{Command, Stdio};
 
 use anyhow::{ensure, Context, Result};
 
-/// Installs those of `packages` that are missing, or fails with the command that would.
+pub fn has_dpkg() -> bool {
+    Command::new("dpkg-query").arg("--version").output().is_ok()
+}
+
+/// Installs those of `packages` that are missing, or fails with the command that would. On another
+/// kind of system that is up to the user, and running a tool that is missing names it.
 pub fn install(packages: &[&str]) -> Result<()> {
+    if !has_dpkg() {
+        return Ok(());
+    }
     let missing = missing(packages)?;
     if missing.is_empty() {
         return Ok(());
@@ -40,7 +48,7 @@ fn missing<'a>(packages: &[&'a str]) -> Result<Vec<&'a str>> {
         .args(["--show", "--showformat=${Package} ${db:Status-Status}\n"])
         .args(packages)
         .output()
-        .context("cannot run dpkg-query; numagc needs Debian 12")?;
+        .context("cannot run dpkg-query")?;
     let statuses = String::from_utf8_lossy(&output.stdout);
     let installed: Vec<_> = statuses
         .lines()

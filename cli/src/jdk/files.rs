@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use walkdir::WalkDir;
 
 /// Has `make` produce a file or folder under another name, and renames it to `path`.
 pub fn replace(path: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
@@ -48,6 +49,38 @@ pub fn remove(path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Copies a file, or a folder without its entries in `except`. A link becomes what it leads to, and
+/// one that leads nowhere is left out.
+pub fn copy_resolved(from: &Path, to: &Path, except: &[&str]) -> Result<()> {
+    if from.is_file() {
+        fs_err::copy(from, to)?;
+        return Ok(());
+    }
+    let walk = WalkDir::new(from).follow_links(true).into_iter();
+    let is_wanted = |entry: &walkdir::DirEntry| {
+        entry.depth() != 1 || !except.iter().any(|name| entry.file_name() == *name)
+    };
+    for entry in walk.filter_entry(is_wanted) {
+        let entry = match entry {
+            Err(error)
+                if error
+                    .path()
+                    .is_some_and(|path| path.is_symlink() && !path.exists()) =>
+            {
+                continue
+            }
+            entry => entry?,
+        };
+        let copy = to.join(entry.path().strip_prefix(from)?);
+        if entry.file_type().is_dir() {
+            fs_err::create_dir_all(copy)?;
+        } else {
+            fs_err::copy(entry.path(), copy)?;
+        }
+    }
+    Ok(())
+}
+
 /// The paths in a folder, sorted; none if there is no such folder.
 pub fn list(dir: &Path) -> Result<Vec<PathBuf>> {
     if !dir.exists() {
@@ -75,6 +108,21 @@ mod tests {
         create_once(&path, |partial| Ok(fs_err::create_dir(partial)?)).unwrap();
         assert!(list(&path).unwrap().is_empty());
         create_once(&path, |_| panic!("repeated")).unwrap();
+    }
+
+    #[test]
+    fn a_resolved_copy_has_no_links_and_lacks_only_top_level_exceptions() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = |name| dir.path().join(name);
+        for file in ["outside", "from/build/a", "from/make/build/b"] {
+            write_if_changed(&path(file), file).unwrap();
+        }
+        std::os::unix::fs::symlink(path("outside"), path("from/link")).unwrap();
+        std::os::unix::fs::symlink("nowhere", path("from/dangling")).unwrap();
+        copy_resolved(&path("from"), &path("to"), &["build"]).unwrap();
+        assert_eq!(list(&path("to")).unwrap(), ["to/link", "to/make"].map(path));
+        assert!(!path("to/link").is_symlink() && holds(&path("to/link"), "outside"));
+        assert!(path("to/make/build/b").exists());
     }
 
     #[test]

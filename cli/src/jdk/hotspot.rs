@@ -80,11 +80,13 @@ fn configure(shared: &Workshop, release: &Release, build: &Path, flavour: Flavou
     // OpenJDK configures only an empty folder or one that it has configured to the end.
     files::remove(build)?;
     fs_err::create_dir(build)?;
+    // Debian's patches add this option, and configure refuses any that it does not know.
+    let is_known = |flag: &&&str| !flag.contains("pcsclite") || has_pcsclite_option(release);
     let mut configure = Command::new("bash");
     configure
         .current_dir(build)
         .arg(release.source().join("configure"))
-        .args(flavour.configure_flags())
+        .args(flavour.configure_flags().iter().filter(is_known))
         .arg(format!("--with-version-build={}", release.build_number()?))
         .arg(format!(
             "--with-boot-jdk={}",
@@ -92,6 +94,11 @@ fn configure(shared: &Workshop, release: &Release, build: &Path, flavour: Flavou
         ));
     shared.run("configure", &mut configure)?;
     files::write_if_changed(&stamp, flags)
+}
+
+fn has_pcsclite_option(release: &Release) -> bool {
+    let options = std::fs::read_to_string(release.source().join("make/autoconf/lib-bundled.m4"));
+    options.is_ok_and(|options| options.contains("pcsclite"))
 }
 
 fn make(shared: &Workshop, build: &Path, flavour: Flavour) -> Result<()> {

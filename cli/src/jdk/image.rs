@@ -4,11 +4,11 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use super::files;
 use super::flavour::Flavour;
 use super::workshop::Workshop;
+use super::{files, rust_side};
 
 /// The class-data archives, which fit only the `libjvm.so` that wrote them.
 const ARCHIVES: [(&str, &str); 2] = [
@@ -57,11 +57,13 @@ impl<'a> Image<'a> {
         files::write_if_changed(&self.stamp(), digest)
     }
 
+    pub fn has_library(&self) -> bool {
+        self.server().join(rust_side::LIBRARY).exists()
+    }
+
     /// Puts `library` beside `libjvm.so`, unless it is there already.
     pub fn install_library(&self, library: &Path) -> Result<()> {
-        let installed = self
-            .server()
-            .join(library.file_name().context("not a file")?);
+        let installed = self.server().join(rust_side::LIBRARY);
         let built = fs_err::metadata(library)?.modified()?;
         if installed.metadata().and_then(|file| file.modified()).ok() == Some(built) {
             return Ok(());

@@ -1,12 +1,13 @@
-//! One version of Debian's OpenJDK 17, as source and as a binary JDK.
+//! One version of OpenJDK 17, Debian's or the user's, as source and as a binary JDK.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{bail, Context, Result};
+use anyhow::{bail, ensure, Context, Result};
 use walkdir::WalkDir;
 
 use super::apt::Apt;
+use super::given::Given;
 use super::workshop::Workshop;
 use super::{files, progress};
 
@@ -14,6 +15,9 @@ const BINARY_PACKAGES: [&str; 2] = ["openjdk-17-jdk-headless", "openjdk-17-jre-h
 const HOME_IN_PACKAGES: &str = "usr/lib/jvm/java-17-openjdk-amd64";
 /// In no package: Debian generates it, and keeps it up to date, once any Java is installed.
 const SYSTEM_CACERTS: &str = "/etc/ssl/certs/java/cacerts";
+/// Names the folders that a release was copied from. One that was downloaded has no such file.
+const ORIGIN: &str = "origin";
+const HOTSPOT_SHARE: &str = "src/hotspot/share";
 
 pub struct Release {
     version: String,
@@ -60,6 +64,45 @@ impl Release {
         bail!("no version of OpenJDK 17 can be downloaded{failures}")
     }
 
+    /// Copies the user's OpenJDK into the cache, where later runs find it as they would Debian's.
+    pub fn import(shared: &Workshop, given: &Given) -> Result<Self> {
+        let version = given.version().to_owned();
+        if let Some(release) = Self::cached(shared.dir())? {
+            ensure!(
+                release.version == version
+                    && files::holds(&release.dir.join(ORIGIN), given.origin()),
+                "the cache has another OpenJDK; delete {}, or set NUMAGC_CACHE to another folder",
+                release.dir.display()
+            );
+            return Ok(release);
+        }
+        eprintln!("Copying OpenJDK {version}");
+        let dir = shared.dir().join(folder_name(&version));
+        files::replace(&dir, |partial| {
+            let copy = Self {
+                version: version.clone(),
+                dir: partial.to_owned(),
+            };
+            given.copy_to(&copy.source(), &copy.binary_jdk())?;
+            files::write_if_changed(&partial.join(ORIGIN), given.origin())?;
+            files::write_if_changed(&partial.join("version"), &version)
+        })?;
+        Ok(Self { version, dir })
+    }
+
+    pub fn is_debians(&self) -> bool {
+        !self.dir.join(ORIGIN).exists()
+    }
+
+    pub fn version(&self) -> &str {
+        &self.version
+    }
+
+    /// 17.0.19 in `17.0.19+10-1~deb12u2`.
+    pub fn number(&self) -> &str {
+        self.version.split(['+', '-']).next().unwrap_or_default()
+    }
+
     pub fn dir(&self) -> &Path {
         &self.dir
     }
@@ -74,7 +117,7 @@ impl Release {
 
     /// The part of the source that the glue changes.
     pub fn hotspot_share(&self) -> PathBuf {
-        self.source().join("src/hotspot/share")
+        self.source().join(HOTSPOT_SHARE)
     }
 
     pub fn pristine_share(&self) -> PathBuf {
@@ -83,8 +126,37 @@ impl Release {
 
     /// OpenJDK's build number: 10 in `17.0.19+10-1~deb12u2`.
     pub fn build_number(&self) -> Result<&str> {
-        let build = self.version.split(['+', '-']).nth(1);
+        let build = self.version.split_once('+');
+        let build = build.and_then(|(_, rest)| rest.split('-').next());
         build.with_context(|| format!("version {} has no build number", self.version))
+    }
+
+    /// The files and folders that make up the source without the glue, each with its path there.
+    pub fn unedited_source(&self) -> Result<Vec<(PathBuf, PathBuf)>> {
+        let named = |paths: Vec<PathBuf>, root: PathBuf| {
+            let name = |path: PathBuf| Ok((path.clone(), path.strip_prefix(&root)?.to_owned()));
+            paths.into_iter().map(name).collect::<Result<Vec<_>>>()
+        };
+        if self.is_debians() {
+            let download = self.dir.join("download");
+            let mut parts = files::list(&download)?;
+            parts.retain(|file| file.extension().is_none_or(|extension| extension != "deb"));
+            ensure!(
+                !parts.is_empty(),
+                "the source package has gone from {}",
+                download.display()
+            );
+            return named(parts, download);
+        }
+        let (source, share) = (self.source(), self.hotspot_share());
+        let mut parts = Vec::new();
+        for folder in Path::new(HOTSPOT_SHARE).ancestors().skip(1) {
+            parts.extend(files::list(&source.join(folder))?);
+        }
+        parts.retain(|part| !share.starts_with(part));
+        let mut parts = named(parts, source)?;
+        parts.push((self.pristine_share(), HOTSPOT_SHARE.into()));
+        Ok(parts)
     }
 
     pub fn unpack(&self, shared: &Workshop) -> Result<()> {
@@ -188,6 +260,36 @@ mod tests {
         let kept = ["file", "inner", "packaged"].map(|name| home.join(name));
         assert_eq!(files::list(home).unwrap(), kept);
         assert!(files::holds(&home.join("packaged"), "packaged"));
+    }
+
+    #[test]
+    fn the_unedited_source_of_a_given_release_has_the_pristine_hotspot() {
+        let dir = tempfile::tempdir().unwrap();
+        let release = Release {
+            version: "17.0.2-internal+0-adhoc".into(),
+            dir: dir.path().to_owned(),
+        };
+        for file in [
+            ORIGIN,
+            "source/configure",
+            "source/src/java.base/a",
+            "source/src/hotspot/cpu/b",
+            "source/src/hotspot/share/c",
+        ] {
+            files::write_if_changed(&release.dir.join(file), "").unwrap();
+        }
+        let expected = [
+            ("source/src/hotspot/cpu", "src/hotspot/cpu"),
+            ("source/src/java.base", "src/java.base"),
+            ("source/configure", "configure"),
+            ("pristine", "src/hotspot/share"),
+        ];
+        let expected = expected.map(|(path, name)| (release.dir.join(path), name.into()));
+        assert_eq!(release.unedited_source().unwrap(), expected);
+        assert_eq!(
+            (release.number(), release.build_number().unwrap()),
+            ("17.0.2", "0")
+        );
     }
 
     #[test]

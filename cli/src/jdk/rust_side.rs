@@ -9,6 +9,8 @@ use anyhow::Result;
 use super::workshop::Workshop;
 use super::{files, progress};
 
+pub const LIBRARY: &str = "libnumagc_openjdk.so";
+
 /// Names the checkout that a workshop belongs to.
 const OWNER: &str = "checkout";
 
@@ -39,7 +41,11 @@ pub fn build(own: &Workshop, checkout: &Path) -> Result<PathBuf> {
         Some(format!("Rust side: {}", line.split(" (").next()?))
     };
     progress::show_during(status, || own.run("cargo", &mut cargo))?;
-    Ok(target.join("jvm/libnumagc_openjdk.so"))
+    Ok(target.join("jvm").join(LIBRARY))
+}
+
+pub fn discard_build(own: &Workshop) -> Result<()> {
+    files::remove(&own.dir().join("target"))
 }
 
 /// Removes the target folders of checkouts that have gone. Their JDKs may still be in use.
