@@ -97,6 +97,9 @@ class CompiledMethods : public CodeBlobToOopClosure {
   }
 };
 
+// The one pass over the weak handles in each collection. Only the VM thread may begin it.
+WeakProcessor::Task* weak_handles = nullptr;
+
 // The weak processor asks whether a slot's object is alive, and if so has the slot updated.
 class WeakHandleUpdater {
   const MMTkForwarder _forwarder;
@@ -144,12 +147,17 @@ void MMTkRoots::initialize() {
   ScavengableNMethods::initialize(&may_be_young);
 }
 
-void MMTkRoots::before_collection() { DerivedPointerTable::clear(); }
+void MMTkRoots::before_collection() {
+  DerivedPointerTable::clear();
+  weak_handles = ::new (NEW_RESOURCE_OBJ(WeakProcessor::Task)) WeakProcessor::Task(1);
+}
 
 // The table has taken over the slots of derived pointers, and must not see them again.
 void MMTkRoots::before_second_scan() { DerivedPointerTable::set_active(false); }
 
 void MMTkRoots::after_collection() {
+  weak_handles->report_num_dead();
+  weak_handles->~Task();
   DerivedPointerTable::update_pointers();
   for (nmethod* method : *scanned_methods) {
     method->fix_oop_relocations();
@@ -188,7 +196,5 @@ void MMTkRoots::scan(MMTkRootGroup group, MMTkRootScope scope, MMTkSlotSink sink
 
 void MMTkRoots::update_weak_handles(MMTkForwarder forwarder) {
   WeakHandleUpdater updater(forwarder);
-  WeakProcessor::Task task(1);
-  task.work(0, &updater, &updater);
-  task.report_num_dead();
+  weak_handles->work(0, &updater, &updater);
 }

@@ -254,6 +254,7 @@ pub struct Upcalls {
     /// After the weak handles are cleared, and before any dead object is overwritten.
     pub unload: extern "C" fn(Forwarder),
     pub before_second_root_scan: extern "C" fn(),
+    /// Once in each collection.
     pub update_weak_handles: extern "C" fn(Forwarder),
     pub keeps_soft_referent: extern "C" fn(ObjectReference) -> bool,
     pub is_valid_object: extern "C" fn(ObjectReference) -> bool,

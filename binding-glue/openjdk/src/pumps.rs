@@ -18,9 +18,12 @@ pub struct Pumps {
     uncounted_bytes: isize,
 }
 
-/// What to add to HotSpot's count of the bytes that the thread has allocated.
+/// What to add to HotSpot's count of the bytes that the thread has allocated. Flight Recorder needs
+/// that count to rise at every slow allocation, so an excess waits for the next page.
 pub extern "C" fn take_uncounted_bytes(member: &mut Member) -> isize {
-    std::mem::take(&mut member.pumps.uncounted_bytes)
+    let bytes = member.pumps.uncounted_bytes.max(0);
+    member.pumps.uncounted_bytes -= bytes;
+    bytes
 }
 
 const EMPTY: Pump = Pump {

@@ -170,15 +170,12 @@ pub fn process(tracer: &mut impl ObjectTracer) -> bool {
     false
 }
 
-/// Updates what points to live objects from outside the heap and is not a root.
+/// Updates the lists of references.
 pub fn forward(tracer: &mut impl ObjectTracer) {
     let Outcome { pending, kept, .. } = &mut *OUTCOME.lock().unwrap();
     for reference in pending.iter_mut().chain(kept) {
         reference.0 = tracer.trace_object(reference.0);
     }
-    (hotspot().update_weak_handles)(Forwarder::new(&mut |object| {
-        Some(tracer.trace_object(object))
-    }));
 }
 
 /// Puts this collection's references in front of the pending list, and returns the new head.

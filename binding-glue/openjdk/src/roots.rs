@@ -85,16 +85,14 @@ impl<C: ObjectTracerContext<OpenJdk>> GCWork<OpenJdk> for ForwardGroup<C> {
     }
 }
 
-/// Updates the loaders and the code that were not unloaded. Some of their slots were roots too, and
-/// the plan leaves a root alone once it has changed.
+/// Updates the weak handles, and the loaders and the code that were not unloaded. Some slots of
+/// those were roots too, and the plan leaves a root alone once it has changed.
 pub fn schedule_forwarding(context: &impl ObjectTracerContext<OpenJdk>) {
+    let mut groups = vec![RootGroup::WeakHandles];
     if pause::is_unloading() {
-        let packets = [RootGroup::ClassLoaders, RootGroup::CompiledCode]
-            .map(|group| Box::new(ForwardGroup(group, context.clone())) as _);
-        memory_manager::add_work_packets(
-            heap().mmtk,
-            WorkBucketStage::VMRefForwarding,
-            packets.into(),
-        );
+        groups.extend([RootGroup::ClassLoaders, RootGroup::CompiledCode]);
     }
+    let packet = |group| Box::new(ForwardGroup(group, context.clone())) as _;
+    let packets = groups.into_iter().map(packet).collect();
+    memory_manager::add_work_packets(heap().mmtk, WorkBucketStage::VMRefForwarding, packets);
 }

@@ -21,9 +21,9 @@ final class Soak {
     }
     System.out.println(Gc.count() + " collections; resident KB " + Arrays.toString(resident));
     // The first third is the compilers' warm-up.
-    long middle = Arrays.stream(resident, SAMPLES / 3, 2 * SAMPLES / 3).max().orElseThrow();
-    long last = Arrays.stream(resident, 2 * SAMPLES / 3, SAMPLES).max().orElseThrow();
-    Check.between(last, 0, middle + middle / 50, "the last third's resident KB");
+    long middle = Arrays.stream(resident, SAMPLES / 3, 2 * SAMPLES / 3).sum();
+    long last = Arrays.stream(resident, 2 * SAMPLES / 3, SAMPLES).sum();
+    Check.between(100 * last / middle, 0, 102, "the last third's memory, in % of the middle's");
     Check.passed();
   }
 

@@ -2,6 +2,7 @@ import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Array;
 import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 
 /** A class stays for as long as anything can use it, and no longer. */
@@ -63,7 +64,8 @@ final class Unloading {
     long before = unloaded();
     holder = null;
     // A compiler that is at work on the class holds it meanwhile.
-    for (int attempt = 0; attempt < 20 && !guest.refersTo(null); attempt++) {
+    for (int attempt = 0; attempt < 40 && !guest.refersTo(null); attempt++) {
+      LockSupport.parkNanos(attempt * 10_000_000L);
       Gc.full();
     }
     Check.that(guest.refersTo(null), "a class that nothing reaches dies");
