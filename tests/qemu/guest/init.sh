@@ -6,8 +6,9 @@ mkdir -p /proc /sys /tmp
 mount -t proc proc /proc
 mount -t sysfs sysfs /sys
 
-probe="/jdk/bin/java -XX:+UseThirdPartyHeap -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xms600m -Xmx600m
-  -Djava.library.path=/guest -cp /guest Placement"
-export probe
+java="/jdk/bin/java -XX:+UseThirdPartyHeap -XX:TieredStopAtLevel=1 -XX:-UsePerfData
+  -Djava.library.path=/guest -cp /guest"
+probe="$java -Xms600m -Xmx600m Placement"
+export java probe
 sh -x /commands
 poweroff -f

@@ -23,7 +23,7 @@ pub struct Run {
 }
 
 /// Nodes lie on a line, if `in_line`, and else are all equally far apart. In a command, `$probe`
-/// stands for the JVM with `Placement`.
+/// stands for the JVM with `Placement`, and `$java` for the JVM alone.
 pub fn boot<const N: usize>(nodes: &[Node], in_line: bool, commands: [&str; N]) -> [Run; N] {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let script = commands

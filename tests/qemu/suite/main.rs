@@ -146,3 +146,20 @@ fn a_full_node_spills_to_the_nearest() {
         "{arrays:?}"
     );
 }
+
+#[test]
+fn a_containers_limits_set_the_heap_and_the_workers() {
+    let group = "/sys/fs/cgroup/jvm";
+    let command = format!(
+        "mount -t cgroup2 none /sys/fs/cgroup
+         echo +memory +cpu >/sys/fs/cgroup/cgroup.subtree_control
+         mkdir {group}
+         echo 400M >{group}/memory.max
+         echo 200000 100000 >{group}/cpu.max
+         echo $$ >{group}/cgroup.procs
+         $java -XX:MaxRAMPercentage=60 -Xlog:gc+init Placement 100 0"
+    );
+    let [run] = boot(&[node(4, 1536)], false, [command.as_str()]);
+    assert!(run.text.contains("Heap Max Capacity: 240M"), "{}", run.text);
+    assert_eq!(run.all("worker").count(), 2, "{}", run.text);
+}
