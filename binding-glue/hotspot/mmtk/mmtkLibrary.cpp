@@ -35,6 +35,7 @@ static const MMTkUpcalls upcalls = {
     MMTkRecord::enter_phase,
     MMTkUnloading::unload,
     MMTkRoots::before_second_scan,
+    MMTkRoots::weak_handle_shares,
     MMTkRoots::update_weak_handles,
     MMTkPause::keeps_soft_referent,
     LocationPrinter::is_valid_obj,

@@ -145,7 +145,8 @@ struct MMTkUpcalls {
   void (*enter_phase)(MMTkPhase phase);
   void (*unload)(MMTkForwarder forwarder);
   void (*before_second_root_scan)();
-  void (*update_weak_handles)(MMTkForwarder forwarder);
+  size_t (*weak_handle_shares)();
+  void (*update_weak_handles)(size_t share, MMTkForwarder forwarder);
   bool (*keeps_soft_referent)(oopDesc* reference);
   bool (*is_valid_object)(void* object);
   void (*run_in_vm)(void (*action)(Thread* thread));

@@ -6,6 +6,7 @@
 #include "code/nmethod.hpp"
 #include "compiler/oopMap.hpp"
 #include "gc/mmtk/mmtkHeap.hpp"
+#include "gc/shared/gc_globals.hpp"
 #include "gc/shared/oopStorage.inline.hpp"
 #include "gc/shared/oopStorageSet.inline.hpp"
 #include "gc/shared/scavengableNMethods.hpp"
@@ -99,6 +100,17 @@ class CompiledMethods : public CodeBlobToOopClosure {
 
 // The one pass over the weak handles in each collection. Only the VM thread may begin it.
 WeakProcessor::Task* weak_handles = nullptr;
+uint weak_shares = 1;
+
+// Fewer handles take less time than it takes to wake a worker.
+uint count_weak_shares() {
+  const size_t handles_per_share = 4096;
+  size_t handles = 0;
+  for (OopStorage* storage : OopStorageSet::Range<OopStorageSet::WeakId>()) {
+    handles += storage->allocation_count();
+  }
+  return static_cast<uint>(MIN2<size_t>(1 + handles / handles_per_share, ParallelGCThreads));
+}
 
 // The weak processor asks whether a slot's object is alive, and if so has the slot updated.
 class WeakHandleUpdater {
@@ -149,7 +161,8 @@ void MMTkRoots::initialize() {
 
 void MMTkRoots::before_collection() {
   DerivedPointerTable::clear();
-  weak_handles = ::new (NEW_RESOURCE_OBJ(WeakProcessor::Task)) WeakProcessor::Task(1);
+  weak_shares = count_weak_shares();
+  weak_handles = ::new (NEW_RESOURCE_OBJ(WeakProcessor::Task)) WeakProcessor::Task(weak_shares);
 }
 
 // The table has taken over the slots of derived pointers, and must not see them again.
@@ -194,7 +207,9 @@ void MMTkRoots::scan(MMTkRootGroup group, MMTkRootScope scope, MMTkSlotSink sink
   }
 }
 
-void MMTkRoots::update_weak_handles(MMTkForwarder forwarder) {
+size_t MMTkRoots::weak_handle_shares() { return weak_shares; }
+
+void MMTkRoots::update_weak_handles(size_t share, MMTkForwarder forwarder) {
   WeakHandleUpdater updater(forwarder);
-  weak_handles->work(0, &updater, &updater);
+  weak_handles->work(static_cast<uint>(share), &updater, &updater);
 }

@@ -19,7 +19,8 @@ class MMTkRoots : AllStatic {
   static void scan(MMTkRootGroup group, MMTkRootScope scope, MMTkSlotSink sink);
   static void scan_loader(ClassLoaderData* loader, MMTkSlotSink sink);
   static void before_second_scan();
-  static void update_weak_handles(MMTkForwarder forwarder);
+  static size_t weak_handle_shares();
+  static void update_weak_handles(size_t share, MMTkForwarder forwarder);
 };
 
 #endif  // SHARE_GC_MMTK_MMTKROOTS_HPP

@@ -254,8 +254,10 @@ pub struct Upcalls {
     /// After the weak handles are cleared, and before any dead object is overwritten.
     pub unload: extern "C" fn(Forwarder),
     pub before_second_root_scan: extern "C" fn(),
-    /// Once in each collection.
-    pub update_weak_handles: extern "C" fn(Forwarder),
+    /// How many workers it is worth giving the weak handles to in this collection.
+    pub weak_handle_shares: extern "C" fn() -> usize,
+    /// Once for each share in each collection. A call ends when no handles are left to claim.
+    pub update_weak_handles: extern "C" fn(share: usize, Forwarder),
     pub keeps_soft_referent: extern "C" fn(ObjectReference) -> bool,
     pub is_valid_object: extern "C" fn(ObjectReference) -> bool,
     /// From native code on a Java thread: runs `action` where no collection can be under way.

@@ -5,8 +5,8 @@
 //!    so whatever it reaches is kept too.
 //! 2. The first round of `process` ends discovery. It clears the soft and weak references whose
 //!    referents were not reached, and revives the referents of such final references.
-//! 3. Once all that those reach is traced, the last round clears phantom references and handles,
-//!    and unloads classes.
+//! 3. Once all that those reach is traced, the next round clears phantom references and handles.
+//!    Many handles are shared among the workers. Last of all, classes are unloaded.
 //! 4. A compacting plan then scans everything again, referents included, and calls `forward`.
 //! 5. After the collection, `enqueue` links the pending list and runs the write barrier.
 
@@ -15,10 +15,11 @@ use crate::heap::heap;
 use crate::object::{Reference, Strength};
 use crate::slot::JavaSlot;
 use crate::{pause, workers, OpenJdk};
-use mmtk::memory_manager;
+use mmtk::scheduler::{GCWork, GCWorker, WorkBucketStage};
 use mmtk::util::{ObjectReference, VMWorkerThread};
 use mmtk::vm::slot::Slot;
 use mmtk::vm::{ObjectTracer, ReferenceGlue};
+use mmtk::{memory_manager, MMTK};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::Mutex;
 
@@ -36,12 +37,15 @@ struct Outcome {
     kept: Vec<Reference>,
     /// By `Strength`.
     counts: [usize; 4],
+    /// Whether the last round left the weak handles to packets.
+    shared_handles: bool,
 }
 
 static OUTCOME: Mutex<Outcome> = Mutex::new(Outcome {
     pending: Vec::new(),
     kept: Vec::new(),
     counts: [0; 4],
+    shared_handles: false,
 });
 
 /// How many references of each strength the last collection discovered.
@@ -144,6 +148,26 @@ impl Outcome {
     }
 }
 
+/// One share of HotSpot's weak handles.
+struct WeakHandles(usize);
+
+impl WeakHandles {
+    fn update(&self) {
+        let young = heap().collected_young();
+        let mut forward = |object: ObjectReference| match young {
+            Some(young) if !young.is_young(object.to_raw_address()) => Some(object),
+            _ => survivor(object),
+        };
+        (hotspot().update_weak_handles)(self.0, Forwarder::new(&mut forward));
+    }
+}
+
+impl GCWork<OpenJdk> for WeakHandles {
+    fn do_work(&mut self, _worker: &mut GCWorker<OpenJdk>, _mmtk: &'static MMTK<OpenJdk>) {
+        self.update()
+    }
+}
+
 /// One round. Returns whether another must follow once the trace has caught up.
 pub fn process(tracer: &mut impl ObjectTracer) -> bool {
     let mut outcome = OUTCOME.lock().unwrap();
@@ -155,13 +179,19 @@ pub fn process(tracer: &mut impl ObjectTracer) -> bool {
             return true;
         }
     }
-    outcome.clear_dead(Strength::Phantom);
-    (hotspot().enter_phase)(Phase::WeakHandles);
-    let young = heap().collected_young();
-    (hotspot().update_weak_handles)(Forwarder::new(&mut |object: ObjectReference| match young {
-        Some(young) if !young.is_young(object.to_raw_address()) => Some(object),
-        _ => survivor(object),
-    }));
+    if !std::mem::take(&mut outcome.shared_handles) {
+        outcome.clear_dead(Strength::Phantom);
+        (hotspot().enter_phase)(Phase::WeakHandles);
+        let shares = (hotspot().weak_handle_shares)();
+        if shares > 1 {
+            let packets = (0..shares).map(|share| Box::new(WeakHandles(share)) as _);
+            let stage = WorkBucketStage::VMRefClosure;
+            memory_manager::add_work_packets(heap().mmtk, stage, packets.collect());
+            outcome.shared_handles = true;
+            return true;
+        }
+        WeakHandles(0).update();
+    }
     if pause::is_unloading() {
         (hotspot().enter_phase)(Phase::Unloading);
         (hotspot().unload)(Forwarder::new(&mut survivor));
