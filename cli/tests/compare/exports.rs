@@ -51,6 +51,9 @@ fn json_and_csv_hold_the_figures_and_show_gives_the_same_again() {
     assert!(
         near(gc_time["value"].parse().ok(), 3.0) && near(gc_time["ratio_low"].parse().ok(), 1.5)
     );
+    let seconds = |metric| find("NAPS", metric)["value"].parse::<f64>().unwrap();
+    let paused = seconds("total_time") - seconds("mutator_time");
+    assert!((paused - 0.003).abs() < 1e-4, "{paused}");
     let sent = find("NAPS", "sent_1_to_0");
     assert_eq!(
         [&sent["value"], &sent["topology"]],

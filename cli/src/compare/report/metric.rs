@@ -23,6 +23,7 @@ pub fn all() -> impl Iterator<Item = Metric> {
     [[TIME, GC_TIME, CPU_TIME, MEMORY], PAUSES, LATENCIES]
         .into_iter()
         .flatten()
+        .chain([MUTATOR_TIME])
 }
 
 pub const TIME: Metric = Metric {
@@ -36,6 +37,12 @@ pub const GC_TIME: Metric = Metric {
     title: "GC time",
     unit: "ms",
     read: Execution::gc_ms,
+};
+const MUTATOR_TIME: Metric = Metric {
+    key: "mutator_time",
+    title: "time outside pauses",
+    unit: "s",
+    read: |run| Some((run.time_ms() - run.gc_ms()?) / 1e3),
 };
 pub const CPU_TIME: Metric = Metric {
     key: "cpu_time",
