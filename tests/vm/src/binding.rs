@@ -202,6 +202,7 @@ impl Scanning<Self> for TestVm {
         worker: &mut GCWorker<Self>,
         context: impl ObjectTracerContext<Self>,
     ) -> bool {
+        world::note_trace_end();
         if is_extended() {
             context.with_tracer(worker, weak::process);
         }

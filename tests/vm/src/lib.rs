@@ -31,7 +31,7 @@ pub use program::Program;
 pub use shadow::{Shadow, Tally};
 pub use slot::Slot;
 pub use thread::{shared_root, Thread, ROOTS};
-pub use world::{collections, Collections, Scope};
+pub use world::{collections, traced_at, Collections, Scope};
 
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;

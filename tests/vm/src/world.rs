@@ -6,6 +6,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Condvar, Mutex, MutexGuard, OnceLock};
+use std::time::Instant;
 
 use mmtk::util::{Address, OpaquePointer, VMMutatorThread, VMThread, VMWorkerThread};
 use mmtk::{memory_manager, numa, Mutator};
@@ -60,12 +61,14 @@ struct World {
     members: Vec<Member>,
     running: usize,
     collections: Collections,
+    traced_at: Option<Instant>,
 }
 
 static WORLD: Mutex<World> = Mutex::new(World {
     members: Vec::new(),
     running: 0,
     collections: Collections { young: 0, full: 0 },
+    traced_at: None,
 });
 static CHANGED: Condvar = Condvar::new();
 /// Written under `WORLD`'s lock; a read without the lock is only a hint to take it.
@@ -116,6 +119,15 @@ pub(crate) fn member(tls: VMMutatorThread) -> Member {
 
 pub fn collections() -> Collections {
     world().collections
+}
+
+/// When the last collection had traced all that is strongly reachable.
+pub fn traced_at() -> Option<Instant> {
+    world().traced_at
+}
+
+pub(crate) fn note_trace_end() {
+    world().traced_at = Some(Instant::now());
 }
 
 #[inline]

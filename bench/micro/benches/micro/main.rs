@@ -1,5 +1,6 @@
 //! Times each workload under one configuration and under its peer: alone, and interleaved as a ratio.
 
+mod limits;
 mod marks;
 mod ratio;
 mod refills;
@@ -81,6 +82,27 @@ fn mark_widths() {
     }
 }
 
+fn limits() {
+    use limits::{Bench, Order};
+    let mut criterion = criterion(Criterion::default().with_measurement(Ratio));
+    let mut group = criterion.benchmark_group("ratio/limit");
+    group.sampling_mode(SamplingMode::Flat);
+    let mut bench = None;
+    let copying: (_, fn(&mut Bench, _, _) -> f64) = ("copying to memcpy", Bench::copying);
+    for (name, ratio) in [copying, ("marking to a bare walk", Bench::marking)] {
+        for (tree, bytes, order) in [
+            ("32 B in order", 32, Order::DepthFirst),
+            ("32 B at random", 32, Order::Random),
+            ("1 KiB in order", 1024, Order::DepthFirst),
+        ] {
+            group.bench_function(format!("{name}/{tree}"), |bencher| {
+                let bench = bench.get_or_insert_with(Bench::start);
+                bencher.iter_custom(|count| (0..count).map(|_| ratio(bench, bytes, order)).sum())
+            });
+        }
+    }
+}
+
 fn main() {
     if let Ok(workload) = std::env::var(runner::WORKLOAD_VARIABLE) {
         return runner::serve(&workload);
@@ -88,4 +110,5 @@ fn main() {
     times();
     ratios();
     mark_widths();
+    limits();
 }

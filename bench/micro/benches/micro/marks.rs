@@ -124,7 +124,7 @@ impl Graph {
     }
 }
 
-fn prefetch(address: *const u8) {
+pub fn prefetch(address: *const u8) {
     use std::arch::x86_64::{_mm_prefetch, _MM_HINT_T0};
     // SAFETY: a prefetch is a hint, and faults on no address.
     unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) };

@@ -74,7 +74,7 @@ fn node() -> Shape {
     Shape::record(2, 8)
 }
 
-fn time(work: impl FnOnce()) -> Duration {
+pub fn time(work: impl FnOnce()) -> Duration {
     let start = Instant::now();
     work();
     start.elapsed()
