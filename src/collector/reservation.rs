@@ -81,8 +81,10 @@ impl Site {
             .reserve_quarantined(extent, None, false, args.mmapper, huge_pages, &annotation)
             .map_err(|cause| refused(&cause))?;
         // The whole range is mapped now, once: a later `MAP_FIXED` would undo its memory policies.
+        // Regions are opened as they come into use, but a refusal is better known at the start.
+        let range = start..start + extent;
         // SAFETY: the range was reserved just above, and nothing else uses it.
-        unsafe { memory::make_accessible(start..start + extent) }
+        unsafe { memory::make_accessible(range.clone()).and(memory::make_inaccessible(range)) }
             .map_err(|cause| refused(&cause))?;
         args.mmapper.mark_as_mapped(start, extent);
 

@@ -192,7 +192,7 @@ fn new_kind(
 }
 
 impl PagedHeap {
-    /// A heap in an accessible, untouched reservation.
+    /// A heap in an untouched reservation.
     pub(crate) fn new(settings: PagedSettings, topology: Arc<Topology>) -> io::Result<Self> {
         let PagedSettings {
             span,

@@ -159,6 +159,12 @@ impl GenerationalHeap {
             let node = self.regions.topology().current_node();
             self.noting_cramp(self.large.allocate(node, bytes, may_grow))
         });
+        // Eden has paid for it, so eden gives up the pages that the old generation had no room for.
+        let overdraft = self.old.pool.overdraft();
+        if overdraft > 0 {
+            self.eden
+                .expect(self.eden_budget.limit().saturating_sub(overdraft));
+        }
         self.shortage.noting(start, bytes)
     }
 
@@ -211,7 +217,7 @@ impl GenerationalHeap {
 
 /// What the collector calls.
 impl GenerationalHeap {
-    /// A heap in the accessible, untouched reservation at `start`.
+    /// A heap in the untouched reservation at `start`.
     pub(crate) fn new(
         start: Address,
         settings: HeapSettings,

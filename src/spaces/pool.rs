@@ -20,6 +20,9 @@ struct Shelves {
     free: BTreeSet<usize>,
     /// The free regions that still have pages.
     resident: BTreeSet<usize>,
+    /// How many more regions are expected to be taken. No more than these stay resident, so that
+    /// the idle pages at one end go as the other end grows.
+    expected: isize,
 }
 
 pub(crate) struct Taken {
@@ -33,6 +36,7 @@ impl RegionPool {
         let shelves = Mutex::new(Shelves {
             free: (regions.index(span.start)..regions.index(span.end())).collect(),
             resident: BTreeSet::new(),
+            expected: isize::MAX,
         });
         Self {
             policy,
@@ -55,7 +59,15 @@ impl RegionPool {
         let region = self.regions.start(index);
         let has_pages = shelves.resident.remove(&index) && self.suits(region, node);
         self.regions.assign(region, self.policy, node);
+        shelves.expected -= 1;
         Taken { region, has_pages }
+    }
+
+    fn trim(&self, shelves: &mut Shelves) {
+        while shelves.resident.len() > shelves.expected.max(0).unsigned_abs() {
+            let index = shelves.resident.pop_last().expect("more than none");
+            self.regions.release(self.regions.start(index));
+        }
     }
 
     /// The lowest free region that suits `node`, or else the lowest.
@@ -64,7 +76,9 @@ impl RegionPool {
         let mut free = shelves.free.iter();
         let suitable = free.find(|&&index| self.suits(self.regions.start(index), node));
         let index = *suitable.or(shelves.free.first())?;
-        Some(self.claim(&mut shelves, index, node))
+        let taken = self.claim(&mut shelves, index, node);
+        self.trim(&mut shelves);
+        Some(taken)
     }
 
     /// The highest run of `count` free regions.
@@ -83,12 +97,13 @@ impl RegionPool {
         for index in run.clone() {
             self.claim(&mut shelves, index, node);
         }
+        self.trim(&mut shelves);
         Some(self.regions.start(run.start)..self.regions.start(run.end))
     }
 
     /// Shares free regions for `bytes` out among the nodes. The caller gives them pages.
     pub fn stock(&self, bytes: usize) -> Vec<Address> {
-        let Shelves { free, resident } = &mut *self.shelves.lock().unwrap();
+        let Shelves { free, resident, .. } = &mut *self.shelves.lock().unwrap();
         resident.extend(free.iter().take(bytes.div_ceil(self.regions.bytes())));
         let nodes = self.regions.topology().node_count();
         let assign = |&index: &usize| {
@@ -110,12 +125,16 @@ impl RegionPool {
         self.shelves.lock().unwrap().free.len()
     }
 
-    /// Gives back the pages of free regions, but for about `bytes` of them.
+    /// Gives back the pages of free regions, but for about `bytes` of them, which are soon to be taken.
     pub fn expect_growth(&self, bytes: usize) {
         let mut shelves = self.shelves.lock().unwrap();
-        while shelves.resident.len() > bytes.div_ceil(self.regions.bytes()) {
-            let index = shelves.resident.pop_last().expect("more than none");
-            self.regions.release(self.regions.start(index));
-        }
+        shelves.expected = bytes.div_ceil(self.regions.bytes()) as isize;
+        self.trim(&mut shelves);
+    }
+
+    /// How much more has been taken than was expected.
+    pub fn overdraft(&self) -> usize {
+        let expected = self.shelves.lock().unwrap().expected;
+        expected.min(0).unsigned_abs() * self.regions.bytes()
     }
 }

@@ -8,7 +8,7 @@ use crate::util::Address;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed};
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 const NO_HOME: u8 = u8::MAX;
 
@@ -16,6 +16,8 @@ const NO_HOME: u8 = u8::MAX;
 const SPARSE_REGIONS: usize = 16;
 /// The most that one thread stops to fault in.
 const POPULATED_BYTES: usize = 4 << 20;
+/// The least that is made accessible at once.
+const OPENED_BYTES: usize = 2 << 20;
 
 /// A region is named by its start address.
 pub(crate) struct Regions {
@@ -25,6 +27,9 @@ pub(crate) struct Regions {
     homes: Box<[AtomicU8]>,
     /// Under first touch, the node that first took each region. Only counting uses it.
     touchers: Box<[AtomicU8]>,
+    /// Makes each stretch of the reservation accessible, before its first use. The reservation is
+    /// several times the heap, and `mlockall` gives pages to all of it that is accessible.
+    openings: Box<[Once]>,
     /// How many times a region has been filled from nothing.
     fills: AtomicUsize,
     /// Whether a region gets all its pages before its first use.
@@ -34,12 +39,14 @@ pub(crate) struct Regions {
 
 impl Regions {
     pub fn new(span: Span, log_bytes: usize, topology: Arc<Topology>) -> Self {
+        let opened_bytes = OPENED_BYTES.max(1 << log_bytes);
         let homes = (0..span.bytes >> log_bytes).map(|_| NO_HOME.into());
         Self {
             span,
             log_bytes,
             homes: homes.clone().collect(),
             touchers: homes.collect(),
+            openings: Box::from_iter((0..span.bytes.div_ceil(opened_bytes)).map(|_| Once::new())),
             fills: Default::default(),
             pretouching: Default::default(),
             topology,
@@ -126,6 +133,7 @@ impl Regions {
 
     /// Readies an empty region for a thread on `node`.
     pub fn assign(&self, region: Address, policy: SpacePolicy, node: NodeId) {
+        self.open(region);
         match policy {
             SpacePolicy::Fragmented => self.settle(region, node),
             SpacePolicy::Interleaved => {}
@@ -136,6 +144,17 @@ impl Regions {
                 }
             }
         }
+    }
+
+    fn open(&self, region: Address) {
+        let bytes = OPENED_BYTES.max(self.bytes());
+        let index = (region - self.span.start) / bytes;
+        self.openings[index].call_once(|| {
+            let start = self.span.start + index * bytes;
+            // SAFETY: the range lies in the heap's reservation.
+            unsafe { memory::make_accessible(start..self.span.end().min(start + bytes)) }
+                .unwrap_or_else(|cause| panic!("the system refused memory for the heap: {cause}"));
+        });
     }
 
     /// Binds an empty region to `node`, dropping the pages that it had on another.

@@ -37,7 +37,20 @@ impl Drop for Mapping {
 /// # Safety
 /// The caller owns the range, which starts on a page boundary.
 pub(crate) unsafe fn make_accessible(range: Range<Address>) -> io::Result<()> {
-    let access = libc::PROT_READ | libc::PROT_WRITE;
+    // SAFETY: The caller owns the range.
+    unsafe { protect(range, libc::PROT_READ | libc::PROT_WRITE) }
+}
+
+/// Undoes [`make_accessible`].
+///
+/// # Safety
+/// As there, and nothing uses the range.
+pub(crate) unsafe fn make_inaccessible(range: Range<Address>) -> io::Result<()> {
+    // SAFETY: The caller owns the range, and does not use it.
+    unsafe { protect(range, libc::PROT_NONE) }
+}
+
+unsafe fn protect(range: Range<Address>, access: libc::c_int) -> io::Result<()> {
     // SAFETY: The caller owns the range.
     let status =
         unsafe { libc::mprotect(range.start.to_mut_ptr(), range.end - range.start, access) };

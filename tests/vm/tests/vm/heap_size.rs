@@ -179,3 +179,50 @@ fn a_large_object_that_finds_no_gap_gets_a_full_collection_and_then_an_answer() 
         thread.allocate(Shape::record(0, 30 * MIB));
     });
 }
+
+#[test]
+fn small_and_large_objects_in_turn_keep_no_more_resident_than_the_heap() {
+    let config = Config::new("NAPS").heap(256 * MIB, 256 * MIB);
+    for_each_binding(config, |thread| {
+        let before = resident_bytes();
+        for _ in 0..2 {
+            grow_list(thread, 0, 200 * MIB);
+            thread.root(0).set(None);
+            thread.collect(Scope::Full);
+            let kept = thread.allocate(Shape::array(200));
+            thread.root(1).set(Some(kept));
+            for index in 0..200 {
+                let object = thread.allocate(Shape::record(0, MIB));
+                object.stamp(index);
+                thread.store(thread.root(1).get().unwrap(), index, Some(object));
+                let held = resident_bytes() - before;
+                assert!(held < 300 * MIB, "{held} bytes, at object {index}");
+            }
+            thread.root(1).set(None);
+        }
+    });
+}
+
+/// `mlockall` gives pages to whatever is accessible.
+#[test]
+fn the_reservation_is_accessible_only_where_it_has_been_used() {
+    let accessible = || {
+        let reserved = heap().reserved();
+        let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+        let overlap = |line: &str| {
+            let mut bounds = line.split([' ', '-']);
+            let mut bound = || usize::from_str_radix(bounds.next().unwrap(), 16).unwrap();
+            let start = bound().max(reserved.start.as_usize());
+            bound().min(reserved.end.as_usize()).saturating_sub(start)
+        };
+        let writable = maps.lines().filter(|line| line.contains(" rw-p "));
+        writable.map(overlap).sum::<usize>()
+    };
+    for_each_binding(Config::new("NAPS").heap(512 * MIB, 512 * MIB), |thread| {
+        let cells = grow_list(thread, 0, 16 * MIB);
+        thread.collect(Scope::Full);
+        assert_list_intact(thread, cells);
+        let bytes = accessible();
+        assert!((16 * MIB..64 * MIB).contains(&bytes), "{bytes} bytes");
+    });
+}
