@@ -9,6 +9,7 @@
 //!
 //! An edge to a neighbour of the object that holds it skips the queue. Its target needs no prefetch,
 //! and objects that were allocated together are then copied together, which the program profits from.
+//! While most edges are of that kind, a queued edge leads to a run of objects, and the run is prefetched.
 
 use super::routing::{Outboxes, STOLEN_EDGES};
 use super::workers::Workers;
@@ -28,6 +29,10 @@ const PREFETCH_EDGES: usize = 8;
 /// Where an object's neighbours start, from its own start.
 const NEIGHBOURHOOD: Range<isize> = -192..320;
 const NEAR_EDGES: usize = 32;
+/// From this many edges followed for each one queued, neighbours are taken to come in runs.
+const RUN_EDGES: usize = 4;
+/// How much of a run is prefetched with its first object.
+const RUN_BYTES: usize = 576;
 /// Edges followed between looks at the scheduler.
 const SHARING_PERIOD: usize = 128;
 /// A longer array is scanned in parts of this size.
@@ -77,6 +82,14 @@ pub(crate) fn prefetch_object(object: ObjectReference) {
     prefetch((start + 64usize).to_ptr::<u8>());
 }
 
+/// What follows the lines of [`prefetch_object`].
+#[inline(always)]
+fn prefetch_run(first: ObjectReference) {
+    for offset in (128..RUN_BYTES).step_by(64) {
+        prefetch((first.to_raw_address() + offset).to_ptr::<u8>());
+    }
+}
+
 /// Calls a closure for each slot. Unlike upstream's visitor for closures, it is always inlined.
 pub(crate) struct EachSlot<F>(pub F);
 
@@ -104,6 +117,8 @@ pub(crate) struct Tracer<'w, VM: VMBinding, C: Closure<VM>> {
     pub(super) origin: Address,
     /// Edges to neighbours, which are followed first.
     near: ArrayVec<C::Edge, NEAR_EDGES>,
+    /// Whether the last queued edges each led to a run of neighbours.
+    in_runs: bool,
     stage: WorkBucketStage,
 }
 
@@ -206,6 +221,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
             stack: std::mem::take(&mut parked.stack),
             origin: Address::ZERO,
             near: ArrayVec::new(),
+            in_runs: false,
             worker,
             stage,
         };
@@ -340,7 +356,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
         let router = workers.router.as_ref().filter(|_| NODES);
         let counted = NODES && workers.counted;
         let mut queue = [any; PREFETCH_EDGES];
-        let (mut queued, mut taken, mut followed) = (0, 0, 0);
+        let (mut queued, mut taken, mut taken_before, mut followed) = (0, 0, 0, 0);
         loop {
             let edge = if let Some(edge) = self.near.pop() {
                 if router.is_some_and(|router| self.sends_away(router, edge)) {
@@ -352,6 +368,9 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
                     let Some(edge) = self.stack.pop() else { break };
                     if !router.is_some_and(|router| self.sends_away(router, edge)) {
                         self.closure.prefetch(edge);
+                        if self.in_runs {
+                            C::target(edge).into_iter().for_each(prefetch_run);
+                        }
                         queue[queued % PREFETCH_EDGES] = edge;
                         queued += 1;
                     }
@@ -368,6 +387,8 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
             }
             followed += 1;
             if followed % SHARING_PERIOD == 0 {
+                self.in_runs = (taken - taken_before) * RUN_EDGES <= SHARING_PERIOD;
+                taken_before = taken;
                 self.cooperate();
             }
         }
