@@ -365,6 +365,7 @@ impl GenerationalHeap {
             census,
             pause: began.elapsed(),
             interval: began - state.resumed,
+            eden: state.limits.eden,
             old_used: self.old.used() + self.large.old_bytes(),
             survivor_used: census.map_or(0, |census| census.kept_young.iter().sum()),
             wanted: self.shortage.wanted(),

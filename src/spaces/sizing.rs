@@ -24,6 +24,8 @@ pub(crate) struct Outcome {
     pub pause: Duration,
     /// How long the program ran before it.
     pub interval: Duration,
+    /// The limit that eden had.
+    pub eden: usize,
     pub old_used: usize,
     pub survivor_used: usize,
     /// The largest allocation that failed before it, or zero.
@@ -70,7 +72,8 @@ pub(crate) struct Sizing {
     live: usize,
     /// Smoothed over young collections.
     pause_share: f64,
-    promoted: usize,
+    /// What is promoted, as a share of eden.
+    promoted_share: f64,
     survivor_peak: usize,
     tenuring: Tenuring,
     /// Full collections in a row that starved the program.
@@ -86,7 +89,7 @@ impl Sizing {
             rules,
             live: 0,
             pause_share: 0.0,
-            promoted: 0,
+            promoted_share: 0.0,
             tenuring: Tenuring::default(),
             starved: 0,
         }
@@ -106,7 +109,9 @@ impl Sizing {
 
     fn record_young(&mut self, outcome: &Outcome, census: Census) {
         self.tenuring.record(census);
-        self.promoted = (self.promoted + census.promoted.iter().sum::<usize>()) / 2;
+        let promoted = census.promoted.iter().sum::<usize>() as f64;
+        let share = (promoted / outcome.eden.max(1) as f64).min(1.0);
+        self.promoted_share = (self.promoted_share + share) / 2.0;
         let faded = self.survivor_peak - self.survivor_peak / 8;
         self.survivor_peak = faded.max(outcome.survivor_used);
         let cycle = (outcome.pause + outcome.interval).max(Duration::from_nanos(1));
@@ -157,15 +162,15 @@ impl Sizing {
         let free = heap_max.saturating_sub(old_used + survivor_used);
         let eden = (self.young - 2 * survivor_expected).min(free);
         let wanted_fits = wanted <= free;
+        // Promotion past the old generation's limit takes memory that eden still holds.
+        let overflows = old_used + (self.promoted_share * eden as f64) as usize > old;
         Limits {
             eden: if wanted_fits { eden.max(wanted) } else { eden },
             survivor,
             survivor_expected,
             old,
             tenuring_age: age.max(1).min(self.rules.max_tenuring_age),
-            next_is_full: !wanted_fits
-                || old_used + self.promoted.min(self.young) / 2 > old
-                || self.starved > 0,
+            next_is_full: !wanted_fits || overflows || self.starved > 0,
         }
     }
 }
@@ -215,6 +220,7 @@ mod tests {
             census: young.then(Census::default),
             pause: Duration::from_millis(pause_ms),
             interval: Duration::from_secs(1),
+            eden: 10 * MIB,
             old_used,
             survivor_used: 0,
             wanted: 16,
@@ -240,6 +246,29 @@ mod tests {
             assert!(limits.eden + 2 * limits.survivor_expected + limits.old <= 900 * MIB);
             assert!(live + limits.eden <= limits.old);
         }
+    }
+
+    #[test]
+    fn a_collection_is_full_if_what_it_would_promote_does_not_fit() {
+        let mut sizing = Sizing::new(900 * MIB..=900 * MIB, rules());
+        sizing.young = 300 * MIB;
+        assert!(!sizing.limits(400 * MIB, 0, 0).next_is_full);
+        // All of a small eden survives, so all of a large one will.
+        let mut census = Census::default();
+        census.promoted[0] = 10 * MIB;
+        for _ in 0..4 {
+            sizing.record(&Outcome {
+                census: Some(census),
+                pause: Duration::from_secs(1),
+                interval: Duration::from_secs(1),
+                eden: 10 * MIB,
+                old_used: 0,
+                survivor_used: 0,
+                wanted: 16,
+            });
+        }
+        assert!(!sizing.limits(300 * MIB, 0, 0).next_is_full);
+        assert!(sizing.limits(400 * MIB, 0, 0).next_is_full);
     }
 
     #[test]
