@@ -47,7 +47,7 @@ pub static DEFAULT: [Workload; 6] = [
     },
 ];
 
-static ON_REQUEST: [Workload; 5] = [
+static ON_REQUEST: [Workload; 6] = [
     Workload {
         name: "xalan",
         files: files!["xalan/Xalan.java", "xalan/report.xsl", "xalan/pom.xml"],
@@ -87,6 +87,11 @@ static ON_REQUEST: [Workload; 5] = [
             "cassandra/pom.xml"
         ],
         nominal_heaps: [68, 82],
+    },
+    Workload {
+        name: "fourier",
+        files: files!["fourier/Fourier.java", "fourier/pom.xml"],
+        nominal_heaps: [12, 118],
     },
 ];
 
