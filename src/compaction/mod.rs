@@ -22,12 +22,15 @@ use crate::spaces::GenerationalHeap;
 use crate::topology::NodeId;
 use crate::vm::{Scanning, VMBinding};
 use forwarding::Forwarding;
+use itertools::Itertools;
 use planning::Source;
 use sliding::Slider;
 use std::sync::{Arc, Mutex};
 
 /// The heap that one packet counts, or updates in place.
 const PACKET_BYTES: usize = 4 << 20;
+/// The heap whose tables one packet prepares.
+const PREPARED_BYTES: usize = 32 << 20;
 
 pub(crate) struct Compaction {
     pub forwarding: Forwarding,
@@ -46,6 +49,22 @@ impl Compaction {
             live,
             counted: Default::default(),
             node_local,
+        }
+    }
+
+    /// Before marking, schedules the packets that give its tables their pages.
+    pub fn prepare<VM: VMBinding>(&'static self, scheduler: &GCWorkScheduler<VM>) {
+        let (heap, regions) = (&self.heap, &self.heap.regions);
+        let old = heap.old.filled_parts().into_iter().map(|part| part.start);
+        let used = old.chain(heap.young_regions()).sorted_unstable();
+        let used = used.map(|region| regions.around(region));
+        for (home, batch) in regions.batches(used, PREPARED_BYTES, Clone::clone) {
+            let populate = move |_: &mut GCWorker<VM>| {
+                for run in batch.chunk_by(|low, high| low.end == high.start) {
+                    self.live.will_mark(run[0].start..run[run.len() - 1].end);
+                }
+            };
+            add_at(scheduler, WorkBucketStage::Prepare, home, packet(populate));
         }
     }
 

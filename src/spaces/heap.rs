@@ -8,6 +8,7 @@ use super::large::LargeSpace;
 use super::old::OldSpace;
 use super::regions::Regions;
 use super::reserve::Reserve;
+use super::residency::SettledRegions;
 use super::shortage::{Shortage, STARVED_BEFORE_EMERGENCY};
 use super::sizing::{Limits, Outcome, Sizing, YoungRules};
 use super::tenuring::Census;
@@ -72,12 +73,13 @@ pub struct GenerationalHeap {
     pub(crate) slack_regions: usize,
     buffers: Hierarchy,
     refills: Option<Arc<Refills>>,
-    survivors: [YoungSpace; 2],
+    pub(super) survivors: [YoungSpace; 2],
     /// Which survivor space holds objects between collections.
     occupied: AtomicUsize,
     /// The one trigger: bytes of eden and of new large objects, on all nodes.
     eden_budget: Budget,
     survivor_budget: Budget,
+    pub(super) settled: SettledRegions,
     reserve: Reserve,
     pub(crate) shortage: Shortage,
     /// An allocation has failed for want of addresses in the old generation, though the budget allowed it.
@@ -127,10 +129,10 @@ impl GenerationalHeap {
         let place @ (node, cpu) = self.current_place();
         let from_node = |least, desired| {
             self.eden_budget.pay_between(least, desired, |granted| {
-                self.noting_cramp(
-                    self.eden
-                        .allocate(node, least, granted, Some(&self.reserve)),
-                )
+                let reserve = Some(&self.reserve);
+                let piece = self.eden.allocate(node, least, granted, reserve);
+                self.settle_young_growth();
+                self.noting_cramp(piece)
             })
         };
         let own = self.buffers.allocate(place, least, desired, &from_node);
@@ -159,12 +161,7 @@ impl GenerationalHeap {
             let node = self.regions.topology().current_node();
             self.noting_cramp(self.large.allocate(node, bytes, may_grow))
         });
-        // Eden has paid for it, so eden gives up the pages that the old generation had no room for.
-        let overdraft = self.old.pool.overdraft();
-        if overdraft > 0 {
-            self.eden
-                .expect(self.eden_budget.limit().saturating_sub(overdraft));
-        }
+        self.settle_large_growth();
         self.shortage.noting(start, bytes)
     }
 
@@ -255,6 +252,7 @@ impl GenerationalHeap {
             occupied: Default::default(),
             eden_budget: Default::default(),
             survivor_budget: Default::default(),
+            settled: Default::default(),
             reserve: Default::default(),
             shortage: Default::default(),
             cramped: Default::default(),
@@ -266,7 +264,7 @@ impl GenerationalHeap {
                 resumed: Instant::now(),
             }),
         };
-        heap.impose(&heap.limits(), 0);
+        heap.impose(&heap.limits());
         Ok(heap)
     }
 
@@ -348,9 +346,9 @@ impl GenerationalHeap {
     ) -> Option<Range<Address>> {
         let space = self.vacant_survivors();
         let allocate = |granted| space.allocate(node, least, granted, None);
-        self.survivor_budget
-            .pay_between(least, desired, allocate)
-            .map(|piece| space.addresses(piece))
+        let piece = self.survivor_budget.pay_between(least, desired, allocate)?;
+        self.settle_young_growth();
+        Some(space.addresses(piece))
     }
 
     /// Ends a collection that began at `began`: empties what it evacuated, and sets the next limits.
@@ -375,11 +373,11 @@ impl GenerationalHeap {
         state.limits = state.sizing.limits(old_used, survivor_used, outcome.wanted);
         (state.old_used, state.survivor_used) = (old_used, survivor_used);
         self.shortage.settle(&mut state.sizing.starved);
-        self.impose(&state.limits, old_used);
+        self.impose(&state.limits);
         state.resumed = Instant::now();
     }
 
-    fn impose(&self, limits: &Limits, old_used: usize) {
+    fn impose(&self, limits: &Limits) {
         self.eden_budget.reset(limits.eden);
         self.survivor_budget.reset(limits.survivor);
         let free = self
@@ -390,13 +388,6 @@ impl GenerationalHeap {
         self.reserve
             .reset(free, self.occupied_survivors().used_count());
         self.buffers.reset(limits.eden);
-
-        self.eden.expect(limits.eden);
-        for space in &self.survivors {
-            space.expect(limits.survivor_expected);
-        }
-        self.old
-            .pool
-            .expect_growth(limits.old.saturating_sub(old_used));
+        self.share_pages(limits);
     }
 }

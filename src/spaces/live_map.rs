@@ -32,6 +32,12 @@ impl LiveMap {
         })
     }
 
+    /// Says that these whole regions are about to be marked and counted.
+    pub fn will_mark(&self, regions: Range<Address>) {
+        self.marks.words().populate(regions.clone());
+        self.before.populate(regions);
+    }
+
     #[inline(always)]
     pub fn is_live(&self, object: Address) -> bool {
         self.marks.get(object)

@@ -14,6 +14,7 @@ pub(crate) mod old;
 pub(crate) mod pool;
 pub(crate) mod regions;
 mod reserve;
+mod residency;
 pub(crate) mod shortage;
 pub(crate) mod side_table;
 pub(crate) mod sizing;

@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex};
 pub(crate) struct RegionPool {
     policy: SpacePolicy,
     regions: Arc<Regions>,
+    region_count: usize,
     shelves: Mutex<Shelves>,
 }
 
@@ -40,6 +41,7 @@ impl RegionPool {
         });
         Self {
             policy,
+            region_count: span.bytes / regions.bytes(),
             regions,
             shelves,
         }
@@ -63,9 +65,10 @@ impl RegionPool {
         Taken { region, has_pages }
     }
 
-    fn trim(&self, shelves: &mut Shelves) {
+    /// `pop` should take from the end that is not growing, or each region goes just before its turn.
+    fn trim(&self, shelves: &mut Shelves, pop: fn(&mut BTreeSet<usize>) -> Option<usize>) {
         while shelves.resident.len() > shelves.expected.max(0).unsigned_abs() {
-            let index = shelves.resident.pop_last().expect("more than none");
+            let index = pop(&mut shelves.resident).expect("more than none");
             self.regions.release(self.regions.start(index));
         }
     }
@@ -77,11 +80,11 @@ impl RegionPool {
         let suitable = free.find(|&&index| self.suits(self.regions.start(index), node));
         let index = *suitable.or(shelves.free.first())?;
         let taken = self.claim(&mut shelves, index, node);
-        self.trim(&mut shelves);
+        self.trim(&mut shelves, BTreeSet::pop_last);
         Some(taken)
     }
 
-    /// The highest run of `count` free regions.
+    /// The highest run of `count` free regions. It gives no pages back: the caller chooses whose go.
     pub fn take_run(&self, count: usize, node: NodeId) -> Option<Range<Address>> {
         let mut shelves = self.shelves.lock().unwrap();
         let mut run = 0..0;
@@ -97,7 +100,6 @@ impl RegionPool {
         for index in run.clone() {
             self.claim(&mut shelves, index, node);
         }
-        self.trim(&mut shelves);
         Some(self.regions.start(run.start)..self.regions.start(run.end))
     }
 
@@ -115,8 +117,10 @@ impl RegionPool {
         resident.iter().map(assign).collect()
     }
 
+    /// The region keeps its pages, since the collection that frees it may be about to take it again.
     pub fn free(&self, region: Address) {
         let mut shelves = self.shelves.lock().unwrap();
+        shelves.expected = shelves.expected.saturating_add(1);
         shelves.free.insert(self.regions.index(region));
         shelves.resident.insert(self.regions.index(region));
     }
@@ -125,16 +129,32 @@ impl RegionPool {
         self.shelves.lock().unwrap().free.len()
     }
 
+    pub fn bytes_taken(&self) -> usize {
+        (self.region_count - self.free_regions()) * self.regions.bytes()
+    }
+
     /// Gives back the pages of free regions, but for about `bytes` of them, which are soon to be taken.
     pub fn expect_growth(&self, bytes: usize) {
         let mut shelves = self.shelves.lock().unwrap();
         shelves.expected = bytes.div_ceil(self.regions.bytes()) as isize;
-        self.trim(&mut shelves);
+        self.trim(&mut shelves, BTreeSet::pop_last);
     }
 
-    /// How much more has been taken than was expected.
-    pub fn overdraft(&self) -> usize {
-        let expected = self.shelves.lock().unwrap().expected;
-        expected.min(0).unsigned_abs() * self.regions.bytes()
+    /// Takes up to `count` regions off what is expected, for another space to have their pages.
+    pub fn expect_fewer(&self, count: usize) {
+        let mut shelves = self.shelves.lock().unwrap();
+        shelves.expected -= shelves.expected.clamp(0, count as isize);
+        self.trim(&mut shelves, BTreeSet::pop_last);
+    }
+
+    /// Gives back as many pages as the last runs have added. `relieve` is first asked to give back
+    /// so many regions of another space, and says how many it did.
+    pub fn settle_runs(&self, relieve: impl FnOnce(usize) -> usize) {
+        let mut shelves = self.shelves.lock().unwrap();
+        let excess = shelves.resident.len() as isize - shelves.expected;
+        if excess > 0 {
+            shelves.expected += relieve(excess.unsigned_abs()) as isize;
+            self.trim(&mut shelves, BTreeSet::pop_first);
+        }
     }
 }

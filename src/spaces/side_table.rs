@@ -85,6 +85,13 @@ impl<T: Entry, const LOG_GRAIN: usize> SideTable<T, LOG_GRAIN> {
         unsafe { std::ptr::write_bytes(entries.as_ptr().cast_mut(), byte, entries.len()) }
     }
 
+    /// Gives pages to a range whose entries are whole pages. Each would else take a fault when it is
+    /// first read, and another when it is first written.
+    pub fn populate(&self, range: Range<Address>) {
+        let Range { start, end } = self.over(range).as_ptr_range();
+        memory::populate(Address::from_ptr(start)..Address::from_ptr(end));
+    }
+
     /// As [`Self::discard`], for a range whose entries are whole pages.
     pub fn discard_part(&self, range: Range<Address>) {
         let Range { start, end } = self.over(range).as_ptr_range();

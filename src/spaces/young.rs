@@ -155,6 +155,11 @@ impl YoungSpace {
         regions
     }
 
+    /// The regions that have pages, or are about to.
+    pub fn kept_count(&self) -> usize {
+        self.span.bytes / self.regions.bytes() - self.fresh.len()
+    }
+
     pub fn used_count(&self) -> usize {
         self.used.len()
     }
@@ -175,18 +180,31 @@ impl YoungSpace {
     }
 
     /// Says that the space will hold about `bytes`, and gives back the pages of what is well beyond.
-    /// The margin keeps a small change of size from being paid for in page faults.
+    /// The margin keeps a small change of size, or of the nodes' shares, from being paid for in page faults.
     pub fn expect(&self, bytes: usize) {
         let needed = bytes.div_ceil(self.regions.bytes());
-        let allowance = needed + needed / 8 + self.idle.len();
+        let allowance = match self.idle.len() {
+            1 => (bytes + bytes / 32).div_ceil(self.regions.bytes()),
+            fragments => needed + needed / 8 + fragments,
+        };
         let held_back = (self.span.bytes / self.regions.bytes()).saturating_sub(allowance);
+        self.hold_back(held_back);
+    }
+
+    /// Gives back the pages of up to `count` idle regions, and says of how many.
+    pub fn shed(&self, count: usize) -> usize {
+        self.hold_back(self.fresh.len() + count)
+    }
+
+    fn hold_back(&self, held_back: usize) -> usize {
         self.held_back.store(held_back, Relaxed);
-        while self.fresh.len() < held_back {
-            let Some(kept) = self.take_from_richest() else {
-                break;
-            };
+        let surplus = held_back.saturating_sub(self.fresh.len());
+        let mut released = 0;
+        for kept in std::iter::from_fn(|| self.take_from_richest()).take(surplus) {
             self.regions.release(kept.region);
             self.fresh.push(kept.region);
+            released += 1;
         }
+        released
     }
 }

@@ -41,7 +41,7 @@ impl<VM: VMBinding> Collector<VM> {
         self.schedule_weak_forwarding(scheduler);
         self.schedule::<Marking>(
             scheduler,
-            |_| {},
+            |worker| compaction.prepare(worker.scheduler()),
             || {
                 compaction.finish();
                 None

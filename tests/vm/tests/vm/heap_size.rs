@@ -226,3 +226,56 @@ fn the_reservation_is_accessible_only_where_it_has_been_used() {
         assert!((16 * MIB..64 * MIB).contains(&bytes), "{bytes} bytes");
     });
 }
+
+/// The memory that `work` was given by page faults, or ahead of them.
+fn bytes_faulted_by(work: impl FnOnce()) -> usize {
+    let faults = || {
+        let stat = std::fs::read_to_string("/proc/self/stat").unwrap();
+        let mut after_name = stat.rsplit_once(") ").unwrap().1.split(' ');
+        after_name.nth(7).unwrap().parse::<usize>().unwrap()
+    };
+    let before = faults();
+    work();
+    (faults() - before) * 4 * KIB
+}
+
+#[test]
+fn compaction_reuses_the_pages_of_the_regions_that_it_frees() {
+    for_each_binding(Config::new("NAPS").heap(96 * MIB, 96 * MIB), |thread| {
+        // Each list lives long enough to be promoted, and is dead when the old generation is full.
+        let mut replace_lists = || {
+            for _ in 0..20 {
+                thread.root(0).set(None);
+                let cells = grow_list(thread, 0, 45 * MIB);
+                assert_list_intact(thread, cells);
+            }
+        };
+        replace_lists();
+        let before = collections().full;
+        let faulted = bytes_faulted_by(replace_lists);
+        let compactions = collections().full - before;
+        assert!(faulted < compactions * 16 * MIB, "{faulted} bytes");
+    });
+}
+
+#[test]
+fn large_garbage_reuses_its_pages_until_eden_needs_them() {
+    // Eden leaves the old generation no room of its own for them.
+    let config = Config::new("NAPS").option("nursery", "Fixed:67108864");
+    for_each_binding(config.heap(192 * MIB, 192 * MIB), |thread| {
+        let before = resident_bytes();
+        grow_list(thread, 0, 120 * MIB);
+        thread.collect(Scope::Full);
+        let mut churn = |shape: Shape| {
+            for id in 0..400 * MIB / shape.bytes {
+                thread.allocate(shape).stamp(id);
+            }
+        };
+        churn(Shape::record(0, MIB));
+        let faulted = bytes_faulted_by(|| churn(Shape::record(0, MIB)));
+        assert!(faulted < 100 * MIB, "{faulted} bytes");
+        churn(Shape::record(0, 8 * KIB));
+        let held = resident_bytes() - before;
+        assert!(held < 210 * MIB, "{held} bytes");
+    });
+}
