@@ -47,7 +47,7 @@ pub static DEFAULT: [Workload; 6] = [
     },
 ];
 
-static ON_REQUEST: [Workload; 6] = [
+static ON_REQUEST: [Workload; 7] = [
     Workload {
         name: "xalan",
         files: files!["xalan/Xalan.java", "xalan/report.xsl", "xalan/pom.xml"],
@@ -92,6 +92,11 @@ static ON_REQUEST: [Workload; 6] = [
         name: "fourier",
         files: files!["fourier/Fourier.java", "fourier/pom.xml"],
         nominal_heaps: [12, 118],
+    },
+    Workload {
+        name: "queens",
+        files: files!["queens/Queens.java"],
+        nominal_heaps: [18, 102],
     },
 ];
 
