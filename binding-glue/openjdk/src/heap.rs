@@ -30,12 +30,6 @@ pub fn exists() -> bool {
 }
 
 impl Heap {
-    /// The generations, if the collection under way leaves their old objects alone.
-    pub fn collected_young(&self) -> Option<&'static GenerationalHeap> {
-        self.generations
-            .filter(|_| mmtk::numa::is_young_collection(self.mmtk))
-    }
-
     /// What a built-in plan counts against the heap's size: used pages and the copy reserve.
     pub fn reserved_bytes(&self) -> usize {
         mmtk::util::conversions::pages_to_bytes(self.mmtk.get_plan().get_reserved_pages())

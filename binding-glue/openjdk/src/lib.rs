@@ -17,6 +17,7 @@ mod options;
 mod pause;
 mod pumps;
 mod references;
+mod referents;
 mod roots;
 mod scanning;
 mod slot;

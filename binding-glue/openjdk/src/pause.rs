@@ -8,6 +8,7 @@ use crate::abi::{hotspot, Forecast, Mutator, Outcome};
 use crate::heap::{heap, Heap};
 use crate::startup::refuse;
 use crate::{mutators, references, workers, OpenJdk};
+use mmtk::numa::GenerationalHeap;
 use mmtk::util::alloc::AllocationError;
 use mmtk::util::{VMMutatorThread, VMThread, VMWorkerThread};
 use mmtk::vm::{ActivePlan, Collection, GCThreadContext};
@@ -22,11 +23,21 @@ static HANDED_OVER: Condvar = Condvar::new();
 /// Changes with `COLLECTING`.
 static MAY_UNLOAD: AtomicBool = AtomicBool::new(false);
 
+/// Whether the collection under way is young. It is set before the scheduler opens the stages that
+/// read it, and saves them a dynamic call for every reference.
+static YOUNG: AtomicBool = AtomicBool::new(false);
+
 /// Under BIBOP, the bytes that the last collection found live.
 static LIVE_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 pub fn is_collecting() -> bool {
     COLLECTING.load(Relaxed)
+}
+
+/// The generations, if the collection under way leaves their old objects alone.
+#[inline]
+pub fn young_generations() -> Option<&'static GenerationalHeap> {
+    heap().generations.filter(|_| YOUNG.load(Relaxed))
 }
 
 /// Whether the collection under way unloads classes and compiled code.
@@ -89,6 +100,7 @@ impl Collection<OpenJdk> for OpenJdk {
                 .wait_while(HAND_OVER.lock().unwrap(), |()| !is_collecting())
                 .unwrap(),
         );
+        YOUNG.store(mmtk::numa::is_young_collection(heap().mmtk), Relaxed);
         Self::mutators().for_each(visitor);
     }
 

@@ -1,18 +1,19 @@
 //! Soft, weak, final and phantom references, and HotSpot's weak handles.
 //!
 //! 1. During the strong trace, a worker that scans a reference puts it on a list of its own and
-//!    leaves the referent alone. A soft reference that the LRU policy keeps is an ordinary object,
-//!    so whatever it reaches is kept too.
-//! 2. The first round of `process` ends discovery. It clears the soft and weak references whose
-//!    referents were not reached, and revives the referents of such final references.
-//! 3. Once all that those reach is traced, the next round clears phantom references and handles.
-//!    Many handles are shared among the workers. Last of all, classes are unloaded.
+//!    leaves the referent alone. One whose referent has been reached already is an ordinary object.
+//!    So is a soft reference that the LRU policy keeps, and whatever it reaches is kept too.
+//! 2. `process` ends discovery. It clears the soft and weak references whose referents were not
+//!    reached, and then revives the referents of such final references.
+//! 3. Once all that those reach is traced, it clears phantom references and handles, and last of
+//!    all unloads classes. Each step waits for the one before, and a long one is shared by the workers.
 //! 4. A compacting plan then scans everything again, referents included, and calls `forward`.
 //! 5. After the collection, `enqueue` links the pending list and runs the write barrier.
 
 use crate::abi::{hotspot, Forwarder, Mutator, Phase};
 use crate::heap::heap;
 use crate::object::{Reference, Strength};
+use crate::referents::{survivor, Verdicts};
 use crate::slot::JavaSlot;
 use crate::{pause, workers, OpenJdk};
 use mmtk::scheduler::{GCWork, GCWorker, WorkBucketStage};
@@ -23,6 +24,9 @@ use mmtk::{memory_manager, MMTK};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::Mutex;
 
+/// Fewer references are not worth waking a worker for.
+const REFERENCES_IN_A_SHARE: usize = 4096;
+
 /// Changes only while no worker scans, and the scheduler's locks order it with their reads.
 static DISCOVERING: AtomicBool = AtomicBool::new(false);
 
@@ -30,22 +34,28 @@ static DISCOVERING: AtomicBool = AtomicBool::new(false);
 #[derive(Default)]
 pub struct Discovered([Vec<Reference>; 4]);
 
+/// What `process` does next.
+#[derive(Clone, Copy)]
+enum Step {
+    SoftAndWeak,
+    Final,
+    Phantom,
+    Handles,
+    Unloading,
+}
+
 struct Outcome {
-    /// To go on the pending list.
-    pending: Vec<Reference>,
-    /// May be old, with a referent that is still young.
-    kept: Vec<Reference>,
+    step: Step,
+    /// One for each share.
+    verdicts: Vec<Verdicts>,
     /// By `Strength`.
     counts: [usize; 4],
-    /// Whether the last round left the weak handles to packets.
-    shared_handles: bool,
 }
 
 static OUTCOME: Mutex<Outcome> = Mutex::new(Outcome {
-    pending: Vec::new(),
-    kept: Vec::new(),
+    step: Step::SoftAndWeak,
+    verdicts: Vec::new(),
     counts: [0; 4],
-    shared_handles: false,
 });
 
 /// How many references of each strength the last collection discovered.
@@ -66,8 +76,9 @@ pub fn discover(worker: VMWorkerThread, reference: Reference) -> bool {
     else {
         return false;
     };
-    let young = heap().collected_young();
+    let young = pause::young_generations();
     let is_strong = young.is_some_and(|young| !young.is_young(referent.to_raw_address()))
+        || referent.is_reachable()
         || strength == Strength::Final && reference.next().load().is_some()
         || strength == Strength::Soft && (hotspot().keeps_soft_referent)(reference.0);
     if !is_strong {
@@ -77,74 +88,54 @@ pub fn discover(worker: VMWorkerThread, reference: Reference) -> bool {
     !is_strong
 }
 
-/// Where the object is now, if the trace has reached it.
-fn survivor(object: ObjectReference) -> Option<ObjectReference> {
-    object
-        .is_reachable()
-        .then(|| object.get_forwarded_object().unwrap_or(object))
+/// Leaves packets to all workers. The next round of `process` comes after them.
+fn share(packets: impl Iterator<Item = impl GCWork<OpenJdk>>) {
+    let packets = packets.map(|packet| Box::new(packet) as _).collect();
+    memory_manager::add_work_packets(heap().mmtk, WorkBucketStage::VMRefClosure, packets);
 }
 
+/// Each step returns whether it left work to packets.
 impl Outcome {
-    fn for_each_discovered(
-        &mut self,
-        strength: Strength,
-        mut action: impl FnMut(&mut Self, Reference),
-    ) {
-        self.counts[strength as usize] = 0;
-        for worker in workers::all() {
+    /// Takes the workers' lists, and counts them.
+    fn take_discovered(&mut self, strength: Strength) -> Vec<Vec<Reference>> {
+        let lists = Vec::from_iter(workers::all().map(|worker| {
             // SAFETY: discovery is over, and only one worker runs `process`.
-            let discovered = &mut unsafe { workers::discovered_by(worker) }.0[strength as usize];
-            self.counts[strength as usize] += discovered.len();
-            discovered
-                .drain(..)
-                .for_each(|reference| action(self, reference));
+            std::mem::take(&mut unsafe { workers::discovered_by(worker) }.0[strength as usize])
+        }));
+        self.counts[strength as usize] = lists.iter().map(Vec::len).sum();
+        lists
+    }
+
+    fn clear_dead(&mut self, strength: Strength) -> bool {
+        let lists = self.take_discovered(strength);
+        let shared = self.counts[strength as usize] > REFERENCES_IN_A_SHARE;
+        let shares = lists
+            .into_iter()
+            .flat_map(|list| Vec::from_iter(list.chunks(REFERENCES_IN_A_SHARE).map(Vec::from)));
+        if shared {
+            share(shares.map(Clearing));
+        } else {
+            self.verdicts.extend(shares.map(Verdicts::clear_dead));
         }
+        shared
     }
 
-    /// Updates the referent and returns `None`, unless there is one and it was not reached. The
-    /// object barrier can have an old reference scanned, and so discovered, more than once.
-    fn dead_referent(&mut self, reference: Reference) -> Option<ObjectReference> {
-        let referent = reference.referent().load()?;
-        let Some(survivor) = survivor(referent) else {
-            return Some(referent);
-        };
-        self.keep(reference, survivor);
-        None
-    }
-
-    fn keep(&mut self, reference: Reference, referent: ObjectReference) {
-        reference.referent().store(referent);
-        if heap().generations.is_some() {
-            self.kept.push(reference);
-        }
-    }
-
-    fn clear_dead(&mut self, strength: Strength) {
-        self.for_each_discovered(strength, |outcome, reference| {
-            if outcome.dead_referent(reference).is_some() {
-                reference.referent().set(None);
-                outcome.pending.push(reference);
-            }
-        });
-    }
-
-    /// Returns whether any object was revived. All are judged before the first is, since one
-    /// finalizable object may reach another.
     fn revive_finalizable(&mut self, tracer: &mut impl ObjectTracer) -> bool {
-        let mut finalizable = Vec::new();
-        self.for_each_discovered(Strength::Final, |outcome, reference| {
-            if reference.next().load().is_none() {
-                if let Some(referent) = outcome.dead_referent(reference) {
-                    reference.next().store(reference.0);
-                    finalizable.push((reference, referent));
-                }
-            }
-        });
-        for &(reference, referent) in &finalizable {
-            self.keep(reference, tracer.trace_object(referent));
-            self.pending.push(reference);
-        }
-        !finalizable.is_empty()
+        let references = self.take_discovered(Strength::Final).concat();
+        let verdicts = Verdicts::revive_dead(references, tracer);
+        let revived = !verdicts.pending.is_empty();
+        self.verdicts.push(verdicts);
+        revived
+    }
+}
+
+/// One share of the soft, weak or phantom references.
+struct Clearing(Vec<Reference>);
+
+impl GCWork<OpenJdk> for Clearing {
+    fn do_work(&mut self, _worker: &mut GCWorker<OpenJdk>, _mmtk: &'static MMTK<OpenJdk>) {
+        let verdicts = Verdicts::clear_dead(std::mem::take(&mut self.0));
+        OUTCOME.lock().unwrap().verdicts.push(verdicts);
     }
 }
 
@@ -152,8 +143,19 @@ impl Outcome {
 struct WeakHandles(usize);
 
 impl WeakHandles {
+    /// Returns whether it left them to packets.
+    fn update_all() -> bool {
+        let shares = (hotspot().weak_handle_shares)();
+        if shares > 1 {
+            share((0..shares).map(Self));
+        } else {
+            Self(0).update();
+        }
+        shares > 1
+    }
+
     fn update(&self) {
-        let young = heap().collected_young();
+        let young = pause::young_generations();
         let mut forward = |object: ObjectReference| match young {
             Some(young) if !young.is_young(object.to_raw_address()) => Some(object),
             _ => survivor(object),
@@ -171,27 +173,28 @@ impl GCWork<OpenJdk> for WeakHandles {
 /// One round. Returns whether another must follow once the trace has caught up.
 pub fn process(tracer: &mut impl ObjectTracer) -> bool {
     let mut outcome = OUTCOME.lock().unwrap();
-    if DISCOVERING.swap(false, Relaxed) {
-        (hotspot().enter_phase)(Phase::References);
-        outcome.clear_dead(Strength::Soft);
-        outcome.clear_dead(Strength::Weak);
-        if outcome.revive_finalizable(tracer) {
+    loop {
+        let waits;
+        (waits, outcome.step) = match outcome.step {
+            Step::SoftAndWeak => {
+                DISCOVERING.store(false, Relaxed);
+                (hotspot().enter_phase)(Phase::References);
+                let soft = outcome.clear_dead(Strength::Soft);
+                (outcome.clear_dead(Strength::Weak) || soft, Step::Final)
+            }
+            Step::Final => (outcome.revive_finalizable(tracer), Step::Phantom),
+            Step::Phantom => (outcome.clear_dead(Strength::Phantom), Step::Handles),
+            Step::Handles => {
+                (hotspot().enter_phase)(Phase::WeakHandles);
+                (WeakHandles::update_all(), Step::Unloading)
+            }
+            Step::Unloading => break,
+        };
+        if waits {
             return true;
         }
     }
-    if !std::mem::take(&mut outcome.shared_handles) {
-        outcome.clear_dead(Strength::Phantom);
-        (hotspot().enter_phase)(Phase::WeakHandles);
-        let shares = (hotspot().weak_handle_shares)();
-        if shares > 1 {
-            let packets = (0..shares).map(|share| Box::new(WeakHandles(share)) as _);
-            let stage = WorkBucketStage::VMRefClosure;
-            memory_manager::add_work_packets(heap().mmtk, stage, packets.collect());
-            outcome.shared_handles = true;
-            return true;
-        }
-        WeakHandles(0).update();
-    }
+    outcome.step = Step::SoftAndWeak;
     if pause::is_unloading() {
         (hotspot().enter_phase)(Phase::Unloading);
         (hotspot().unload)(Forwarder::new(&mut survivor));
@@ -200,11 +203,12 @@ pub fn process(tracer: &mut impl ObjectTracer) -> bool {
     false
 }
 
-/// Updates the lists of references.
+/// Updates the pending references. Only a young collection has others listed.
 pub fn forward(tracer: &mut impl ObjectTracer) {
-    let Outcome { pending, kept, .. } = &mut *OUTCOME.lock().unwrap();
-    for reference in pending.iter_mut().chain(kept) {
-        reference.0 = tracer.trace_object(reference.0);
+    for verdicts in &mut OUTCOME.lock().unwrap().verdicts {
+        for reference in &mut verdicts.pending {
+            reference.0 = tracer.trace_object(reference.0);
+        }
     }
 }
 
@@ -216,20 +220,15 @@ pub extern "C" fn enqueue(
     let mut written = |reference: Reference, slot: JavaSlot| {
         memory_manager::object_reference_write_post(mutator, reference.0, slot, slot.load());
     };
-    let mut outcome = OUTCOME.lock().unwrap();
-    for reference in outcome.kept.drain(..) {
-        if reference
-            .referent()
-            .load()
-            .is_some_and(|object| crate::heap::may_be_young(object))
-        {
+    for verdicts in OUTCOME.lock().unwrap().verdicts.drain(..) {
+        for reference in verdicts.old_to_young {
             written(reference, reference.referent());
         }
-    }
-    for reference in outcome.pending.drain(..) {
-        reference.discovered().set(head);
-        written(reference, reference.discovered());
-        head = Some(reference.0);
+        for reference in verdicts.pending {
+            reference.discovered().set(head);
+            written(reference, reference.discovered());
+            head = Some(reference.0);
+        }
     }
     head
 }
@@ -251,10 +250,9 @@ impl ReferenceGlue<OpenJdk> for OpenJdk {
     }
 
     fn enqueue_references(references: &[ObjectReference], _worker: VMWorkerThread) {
-        OUTCOME
-            .lock()
-            .unwrap()
-            .pending
-            .extend(references.iter().copied().map(Reference));
+        OUTCOME.lock().unwrap().verdicts.push(Verdicts {
+            pending: references.iter().copied().map(Reference).collect(),
+            old_to_young: Vec::new(),
+        });
     }
 }

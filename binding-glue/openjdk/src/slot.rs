@@ -3,6 +3,7 @@
 use crate::startup::Settled;
 use mmtk::util::{Address, ObjectReference};
 use mmtk::vm::slot::{MemorySlice, Slot};
+use std::arch::x86_64::{_mm_prefetch, _MM_HINT_T0};
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 struct Encoding {
@@ -91,6 +92,37 @@ impl JavaSlot {
             }
         }
     }
+
+    /// Stores null to a field of an object. Returns whether this call changed it.
+    #[inline]
+    pub fn take(self) -> bool {
+        // SAFETY: as in `set`, and an object's fields are aligned.
+        unsafe {
+            if self.is_narrow() {
+                AtomicU32::from_ptr(self.0 as *mut u32).swap(0, Relaxed) != 0
+            } else {
+                AtomicUsize::from_ptr(self.wide_pointer()).swap(0, Relaxed) != 0
+            }
+        }
+    }
+
+    #[inline]
+    pub fn prefetch(self) {
+        prefetch(self.wide_pointer().cast());
+    }
+
+    #[inline]
+    pub fn prefetch_target(self) {
+        if let Some(target) = self.load() {
+            prefetch(target.to_raw_address().to_ptr());
+        }
+    }
+}
+
+#[inline(always)]
+fn prefetch(pointer: *const i8) {
+    // SAFETY: a prefetch is a hint, and faults on no address.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(pointer) }
 }
 
 impl Slot for JavaSlot {

@@ -11,7 +11,6 @@ import java.util.concurrent.LinkedBlockingQueue;
 
 /** Soft, weak, final and phantom references keep the promises of {@code java.lang.ref}. */
 final class References {
-  private static final int COUNT = 2000;
   private static final BlockingQueue<Node> FINALISED = new LinkedBlockingQueue<>();
 
   private static final class Resurrecting extends Node {
@@ -27,7 +26,9 @@ final class References {
   }
 
   public static void main(String[] args) throws InterruptedException {
-    weakAndPhantom();
+    weakAndPhantom(2000);
+    // Enough of each strength for the workers to share them.
+    weakAndPhantom(40_000);
     softWhileMemoryLasts();
     finalisation();
     softUnderPressure();
@@ -35,11 +36,11 @@ final class References {
     Check.passed();
   }
 
-  private static void weakAndPhantom() throws InterruptedException {
+  private static void weakAndPhantom(int count) throws InterruptedException {
     ReferenceQueue<Node> queue = new ReferenceQueue<>();
-    Node[] strong = new Node[COUNT];
+    Node[] strong = new Node[count];
     List<Reference<Node>> references = new ArrayList<>();
-    for (int i = 0; i < COUNT; i++) {
+    for (int i = 0; i < count; i++) {
       strong[i] = new Node(i);
       references.add(
           i % 4 < 2
@@ -48,18 +49,18 @@ final class References {
     }
     // The odd referents die young, and the even ones old.
     for (int parity = 1; parity >= 0; parity--) {
-      for (int i = parity; i < COUNT; i += 2) {
+      for (int i = parity; i < count; i += 2) {
         strong[i] = null;
       }
       Gc.survives(
           () -> {
-            for (int i = 0; i < COUNT; i++) {
+            for (int i = 0; i < count; i++) {
               Check.that(
                   strong[i] == null || references.get(i).refersTo(strong[i]),
                   "a reference follows its live referent");
             }
           });
-      for (int i = parity; i < COUNT; i += 2) {
+      for (int i = parity; i < count; i += 2) {
         Check.that(references.get(i).refersTo(null), "a dead referent is cleared");
         Check.that(queue.remove().refersTo(null), "only cleared references are enqueued");
       }
