@@ -235,6 +235,7 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
     type Edge = VM::VMSlot;
     type Local = Copier;
     const WHOLE_HEAP: bool = false;
+    const COPIES: bool = true;
 
     fn workers(&self) -> &Workers<Self::Edge, Copier> {
         &self.workers

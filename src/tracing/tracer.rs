@@ -7,9 +7,13 @@
 //! and termination serve it as they serve any packet. A full stack is halved in the same way, so it
 //! never grows.
 //!
-//! An edge to a neighbour of the object that holds it skips the queue. Its target needs no prefetch,
-//! and objects that were allocated together are then copied together, which the program profits from.
+//! An edge to a neighbour of the object that holds it skips the queue, since its target needs no prefetch.
 //! While most edges are of that kind, a queued edge leads to a run of objects, and the run is prefetched.
+//!
+//! The queue interleaves the structures that it traces, and copies that lie so cost the program more
+//! than the queue saves. So a copying trace has none: it goes strictly depth-first, first field first,
+//! and prefetches a target when it pushes the edge. A trace that sends edges to other nodes keeps
+//! the queue, because it must not prefetch what it sends.
 
 use super::routing::{Outboxes, STOLEN_EDGES};
 use super::workers::Workers;
@@ -46,6 +50,8 @@ pub(crate) trait Closure<VM: VMBinding>: Sized + Sync + 'static {
     type Local: Copy + Send + Sync;
     /// Whether all that it does not reach is dead.
     const WHOLE_HEAP: bool;
+    /// Whether the order of the trace decides where objects lie.
+    const COPIES: bool = false;
 
     fn workers(&self) -> &Workers<Self::Edge, Self::Local>;
 
@@ -119,6 +125,8 @@ pub(crate) struct Tracer<'w, VM: VMBinding, C: Closure<VM>> {
     near: ArrayVec<C::Edge, NEAR_EDGES>,
     /// Whether the last queued edges each led to a run of neighbours.
     in_runs: bool,
+    /// Whether it does without the queue. It counts only if `C::COPIES`.
+    in_order: bool,
     stage: WorkBucketStage,
 }
 
@@ -222,6 +230,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
             origin: Address::ZERO,
             near: ArrayVec::new(),
             in_runs: false,
+            in_order: closure.workers().router.is_none(),
             worker,
             stage,
         };
@@ -238,6 +247,10 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
     /// Adds an edge of the object at `origin`.
     #[inline(always)]
     pub fn push_towards(&mut self, target: ObjectReference, edge: C::Edge) {
+        if C::COPIES && self.in_order {
+            prefetch_object(target);
+            return self.push(edge);
+        }
         let offset = target.to_raw_address().get_offset(self.origin);
         if !NEIGHBOURHOOD.contains(&offset) || self.near.try_push(edge).is_err() {
             self.push(edge);
@@ -341,12 +354,35 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
     fn drain(&mut self) {
         let workers = self.closure.workers();
         match (workers.router.is_some(), workers.counted) {
+            (false, false) if C::COPIES => self.drain_in_order::<false>(),
+            (false, true) if C::COPIES => self.drain_in_order::<true>(),
             (false, false) => self.drain_minding::<false>(),
             _ => self.drain_minding::<true>(),
         }
     }
 
-    /// The loop. Without `NODES`, it has no code for messages or for counting.
+    /// The loop without a queue.
+    #[inline(never)]
+    fn drain_in_order<const COUNTED: bool>(&mut self) {
+        let mut followed = 0;
+        while let Some(edge) = self.stack.pop() {
+            let depth = self.stack.len();
+            let scanned = C::follow(self, edge);
+            // A full stack may have been halved meanwhile, which only spoils the order.
+            if self.stack.len() > depth + 1 {
+                self.stack[depth..].reverse();
+            }
+            if let Some([was, is]) = scanned.filter(|_| COUNTED) {
+                self.count_survivor(was, is);
+            }
+            followed += 1;
+            if followed % SHARING_PERIOD == 0 {
+                self.cooperate();
+            }
+        }
+    }
+
+    /// The loop with a queue. Without `NODES`, it has no code for messages or for counting.
     #[inline(never)]
     fn drain_minding<const NODES: bool>(&mut self) {
         let Some(&any) = self.stack.last().or(self.near.last()) else {

@@ -45,6 +45,32 @@ fn an_object_ages_in_the_survivor_spaces_before_promotion() {
 }
 
 #[test]
+fn survivors_lie_in_the_order_of_a_depth_first_walk() {
+    /// Children come before their parent, the second first, which is the reverse of a walk.
+    fn grow(thread: &mut Thread, height: usize) -> Option<Object> {
+        let below = height.checked_sub(1)?;
+        let [right, left] = [(); 2].map(|()| grow(thread, below));
+        let node = thread.allocate(Shape::record(2, 16));
+        thread.store(node, 0, left);
+        thread.store(node, 1, right);
+        Some(node)
+    }
+    fn walk(node: Option<Object>, places: &mut Vec<usize>) {
+        let Some(node) = node else { return };
+        places.push(node.address().as_usize());
+        (0..2).for_each(|side| walk(node.field(side).get(), places));
+    }
+    for_each_binding(Config::new("NAPS").option("threads", "1"), |thread| {
+        thread.root(0).set(grow(thread, 8));
+        assert_eq!(collections().young, 0, "eden holds the whole tree");
+        thread.collect(Scope::Young);
+        let mut places = Vec::new();
+        walk(thread.root(0).get(), &mut places);
+        assert!(places.len() == 255 && places.is_sorted(), "{places:x?}");
+    });
+}
+
+#[test]
 fn an_object_without_an_age_survives_once_and_is_promoted_in_the_end() {
     for_each_binding(Config::new("NAPS"), |thread| {
         let root = thread.root(0);
