@@ -62,7 +62,7 @@ pub(super) fn plan(compaction: &Compaction, mut sources: Vec<Source>, workers: u
     let live = live_bytes(&sources);
     let free = heap
         .max_bytes
-        .saturating_sub(live + heap.large.old_bytes() + heap.shortage.wanted());
+        .saturating_sub(live + heap.large.survivor_bytes() + heap.shortage.wanted());
     let dead_share = MOST_DEAD_SHARE.min(DEAD_SHARE_OF_FREE * free as f64 / live.max(1) as f64);
 
     let mut staying = Vec::new();

@@ -50,7 +50,7 @@ pub struct SpaceUsage {
     pub max: usize,
 }
 
-/// The bytes of each space. Large objects count as eden until they survive a collection.
+/// The bytes of each space. Large objects count as eden until they survive a collection, and then as old.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct HeapUsage {
@@ -364,7 +364,7 @@ impl GenerationalHeap {
             pause: began.elapsed(),
             interval: began - state.resumed,
             eden: state.limits.eden,
-            old_used: self.old.used() + self.large.old_bytes(),
+            old_used: self.old.used() + self.large.survivor_bytes(),
             survivor_used: census.map_or(0, |census| census.kept_young.iter().sum()),
             wanted: self.shortage.wanted(),
         };
@@ -380,6 +380,7 @@ impl GenerationalHeap {
     fn impose(&self, limits: &Limits) {
         self.eden_budget.reset(limits.eden);
         self.survivor_budget.reset(limits.survivor);
+        self.large.ageing_budget.reset(limits.survivor);
         let free = self
             .old
             .pool

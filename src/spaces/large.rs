@@ -1,8 +1,10 @@
 //! Objects that never move, each on whole pages of regions from the top of a pool.
 //!
 //! A new one is young: it is paid for from eden's budget, and a young collection frees it if it is
-//! dead. One that survives a collection is old, where it lies.
+//! dead. It ages and is promoted as a small object is, but where it lies. Promoted sooner, a dead
+//! array would keep all that it holds alive until the next full collection.
 
+use super::budget::Budget;
 use super::pool::RegionPool;
 use super::regions::Regions;
 use super::side_table::SideTable;
@@ -15,12 +17,24 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-const YOUNG: u8 = 1;
+/// The state of every page but the first of a young object. That one's is `NEW` plus the object's age.
+const OLD: u8 = 0;
+const NEW: u8 = 1;
+/// Added to the state of an object that stays young, from when a trace reaches it until the sweep.
+const REACHED: u8 = 0x80;
+
+/// What a young collection does with a live object.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fate {
+    StaysYoung,
+    Promoted,
+}
 
 pub(crate) struct LargeSpace {
-    /// `YOUNG` on the first page of a young object. It only elects the worker that promotes the
-    /// object, and publishes nothing, so it is relaxed.
-    ages: SideTable<AtomicU8, { LOG_BYTES_IN_PAGE as usize }>,
+    /// A state only elects the worker that scans the object, and publishes nothing, so it is relaxed.
+    states: SideTable<AtomicU8, { LOG_BYTES_IN_PAGE as usize }>,
+    /// The bytes that a collection may leave young. It bounds what the next one scans again.
+    pub(super) ageing_budget: Budget,
     /// No young large object lies below this address.
     young_floor: AtomicUsize,
     pool: Arc<RegionPool>,
@@ -32,7 +46,7 @@ pub(crate) struct LargeSpace {
 struct Pages {
     young: Vec<Range<Address>>,
     old: Vec<Range<Address>>,
-    old_bytes: usize,
+    survivor_bytes: usize,
     immortal: Vec<Address>,
     /// The end of each free stretch, by its start. No two are adjacent.
     gaps: BTreeMap<Address, Address>,
@@ -82,7 +96,8 @@ impl LargeSpace {
         regions: Arc<Regions>,
     ) -> io::Result<Self> {
         Ok(Self {
-            ages: SideTable::new(heap)?,
+            states: SideTable::new(heap)?,
+            ageing_budget: Default::default(),
             young_floor: usize::MAX.into(),
             pool,
             regions,
@@ -112,7 +127,7 @@ impl LargeSpace {
         let object = gap.end - bytes..gap.end;
         pages.cut(gap, object.clone());
         pages.young.push(object.clone());
-        self.ages.at(object.start).store(YOUNG, Relaxed);
+        self.states.at(object.start).store(NEW, Relaxed);
         self.young_floor.fetch_min(object.start.as_usize(), Relaxed);
         Some(object.start)
     }
@@ -134,12 +149,35 @@ impl LargeSpace {
     /// Whether `object`, which may be anywhere in the heap, is a young large object.
     #[inline(always)]
     pub fn is_young(&self, object: Address) -> bool {
-        self.ages.at(object).load(Relaxed) == YOUNG
+        self.states.at(object).load(Relaxed) != OLD
     }
 
-    /// Makes `object` old. Returns true to the one caller that found it young.
-    pub fn promote(&self, object: Address) -> bool {
-        self.is_young(object) && self.ages.at(object).swap(0, Relaxed) == YOUNG
+    /// Whether it is, and the current young collection has not reached it.
+    pub fn is_unreached(&self, object: Address) -> bool {
+        (NEW..REACHED).contains(&self.states.at(object).load(Relaxed))
+    }
+
+    /// Keeps `object` alive. Returns its fate to the one caller that found it unreached.
+    pub fn reach(
+        &self,
+        object: Address,
+        bytes: impl FnOnce() -> usize,
+        tenuring_age: usize,
+    ) -> Option<Fate> {
+        let state = self.states.at(object);
+        let found = state.load(Relaxed);
+        if !(NEW..REACHED).contains(&found) {
+            return None;
+        }
+        let elect = |next, fate| {
+            let exchange = state.compare_exchange(found, next, Relaxed, Relaxed);
+            exchange.is_ok().then_some(fate)
+        };
+        let age = || elect(REACHED + found + 1, Fate::StaysYoung);
+        (usize::from(found - NEW) < tenuring_age)
+            .then(|| self.ageing_budget.pay(bytes(), age))
+            .flatten()
+            .or_else(|| elect(OLD, Fate::Promoted))
     }
 
     /// The pages of each old object.
@@ -152,47 +190,54 @@ impl LargeSpace {
         self.pages.lock().unwrap().young.clone()
     }
 
-    pub fn old_bytes(&self) -> usize {
-        self.pages.lock().unwrap().old_bytes
+    /// The pages of all that have survived a collection, young or old, in bytes.
+    pub fn survivor_bytes(&self) -> usize {
+        self.pages.lock().unwrap().survivor_bytes
     }
 
-    /// After a young collection's trace: frees the objects that it did not promote.
+    /// After a young collection's trace: frees the objects that it did not reach.
     pub fn sweep_young(&self) {
-        let mut pages = self.pages.lock().unwrap();
-        let young = std::mem::take(&mut pages.young);
-        self.sweep(&mut pages, young, |object| !self.is_young(object));
+        let pages = &mut *self.pages.lock().unwrap();
+        for object in std::mem::take(&mut pages.young) {
+            let state = self.states.at(object.start);
+            match state.load(Relaxed) {
+                OLD => pages.old.push(object),
+                NEW..REACHED => self.free(pages, object),
+                reached => {
+                    state.store(reached - REACHED, Relaxed);
+                    pages.young.push(object);
+                }
+            }
+        }
+        self.take_stock(pages);
     }
 
     /// After a full collection's marking: frees the dead, and makes the rest old.
-    pub fn sweep_all(&self, is_live: impl FnMut(Address) -> bool) {
-        let mut guard = self.pages.lock().unwrap();
-        let pages = &mut *guard;
-        let all = pages.old.drain(..).chain(pages.young.drain(..)).collect();
-        pages.old_bytes = 0;
-        self.sweep(pages, all, is_live);
-    }
-
-    fn sweep(
-        &self,
-        pages: &mut Pages,
-        objects: Vec<Range<Address>>,
-        mut is_live: impl FnMut(Address) -> bool,
-    ) {
-        for object in objects {
-            let live = is_live(object.start);
-            self.ages.at(object.start).store(0, Relaxed);
-            if live {
-                pages.old_bytes += object.end - object.start;
+    pub fn sweep_all(&self, mut is_live: impl FnMut(Address) -> bool) {
+        let pages = &mut *self.pages.lock().unwrap();
+        let all: Vec<_> = pages.old.drain(..).chain(pages.young.drain(..)).collect();
+        for object in all {
+            if is_live(object.start) {
+                self.states.at(object.start).store(OLD, Relaxed);
                 pages.old.push(object);
             } else {
                 self.free(pages, object);
             }
         }
-        self.young_floor.store(usize::MAX, Relaxed);
+        self.take_stock(pages);
+    }
+
+    fn take_stock(&self, pages: &mut Pages) {
+        let all = pages.old.iter().chain(&pages.young);
+        pages.survivor_bytes = all.map(|object| object.end - object.start).sum();
+        let floor = pages.young.iter().map(|object| object.start).min();
+        self.young_floor
+            .store(floor.map_or(usize::MAX, Address::as_usize), Relaxed);
     }
 
     /// Frees an object's pages, and every region that is then empty.
     fn free(&self, pages: &mut Pages, object: Range<Address>) {
+        self.states.at(object.start).store(OLD, Relaxed);
         let gap = pages.add_gap(object);
         let whole =
             self.regions.index(gap.start + self.regions.bytes() - 1)..self.regions.index(gap.end);

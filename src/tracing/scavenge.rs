@@ -3,12 +3,14 @@
 //! An edge is a slot that refers to such an object. A worker copies to its own node: into the vacant
 //! survivor space while the object is young enough and there is room, and else into the old
 //! generation. An old slot that is left referring to a survivor has its card dirtied again.
+//! A young large object is traced in the same way, but stays where it is.
 
 use super::tracer::{prefetch_object, Closure, Tracer};
 use super::workers::{Locality, Workers};
 use crate::object::{bytes_of, copy_words, object_at, Claim, Header};
 use crate::scheduler::GCWorkScheduler;
 use crate::spaces::geometry::Span;
+use crate::spaces::large::Fate;
 use crate::spaces::old::OldSpace;
 use crate::spaces::tenuring::{Census, AGES};
 use crate::spaces::GenerationalHeap;
@@ -198,27 +200,47 @@ impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
         (copy, bytes)
     }
 
-    /// Makes a young large object old. Returns true if this call did so.
-    fn promote_large(&mut self, object: ObjectReference) -> bool {
+    /// Keeps a large object alive. Returns true if it is young and this call was the first to do so.
+    fn reach_large(&mut self, object: ObjectReference) -> bool {
         let (heap, start) = (&self.closure.heap, object.to_raw_address());
-        let promoted = heap.large.promote(start);
-        if promoted {
-            heap.old.cards.clean(start..start + bytes_of::<VM>(object));
+        let bytes = || bytes_of::<VM>(object);
+        let fate = heap.large.reach(start, bytes, self.local.tenuring_age);
+        if fate == Some(Fate::Promoted) {
+            heap.old.cards.clean(start..start + bytes());
         }
-        promoted
+        fate.is_some()
     }
 
     #[cold]
-    fn follow_to_large(&mut self, object: ObjectReference) -> Option<[ObjectReference; 2]> {
-        self.promote_large(object).then(|| {
+    fn follow_to_large(
+        &mut self,
+        slot: VM::VMSlot,
+        object: ObjectReference,
+    ) -> Option<[ObjectReference; 2]> {
+        let first = self.reach_large(object);
+        if self.closure.heap.large.is_young(object.to_raw_address()) {
+            self.remember(slot);
+        }
+        first.then(|| {
             self.scan_any(object);
             [object; 2]
         })
     }
 
+    /// For a slot that is left referring to a young object.
+    #[inline(always)]
+    fn remember(&self, slot: VM::VMSlot) {
+        if let Some(address) = slot.address().filter(|&at| self.local.old.contains(at)) {
+            self.closure.old.cards.dirty(address);
+        }
+    }
+
     /// Without the slot's address, an old holder must be remembered before its target's fate is known.
     #[inline(always)]
-    fn remember_in_advance(&self, holder: ObjectReference) {
+    fn remember_in_advance(&self, holder: Option<ObjectReference>, slot: VM::VMSlot) {
+        let (Some(holder), None) = (holder, slot.address()) else {
+            return;
+        };
         let start = holder.to_raw_address();
         if self.local.old.contains(start) {
             let in_parts = VM::VMScanning::is_reference_array(holder);
@@ -246,13 +268,12 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
         let Some(target) = slot.load() else { return };
         let address = target.to_raw_address();
         if tracer.local.evacuated.contains(address) {
-            if let (Some(holder), None) = (holder, slot.address()) {
-                tracer.remember_in_advance(holder);
-            }
+            tracer.remember_in_advance(holder, slot);
             tracer.push_towards(target, slot);
         } else if address >= tracer.local.young_large_floor
             && tracer.closure.heap.large.is_young(address)
         {
+            tracer.remember_in_advance(holder, slot);
             tracer.push(slot);
         }
     }
@@ -274,7 +295,7 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
         let object = slot.load()?;
         if !tracer.local.evacuated.contains(object.to_raw_address()) {
             // Or else a root that was reported twice, and is done.
-            return tracer.follow_to_large(object);
+            return tracer.follow_to_large(slot, object);
         }
         let (copy, scanned) = match Header::<VM>::of(object).claim(tracer.alone) {
             Claim::Forwarded(copy) => (copy, None),
@@ -286,18 +307,15 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
             }
         };
         slot.store(copy);
-        let old = tracer.local.old;
-        if let Some(address) = slot.address() {
-            if old.contains(address) && !old.contains(copy.to_raw_address()) {
-                tracer.closure.old.cards.dirty(address);
-            }
+        if !tracer.local.old.contains(copy.to_raw_address()) {
+            tracer.remember(slot);
         }
         scanned
     }
 
     fn keep(tracer: &mut Tracer<VM, Self>, object: ObjectReference) -> (ObjectReference, bool) {
         if !tracer.local.evacuated.contains(object.to_raw_address()) {
-            return (object, tracer.promote_large(object));
+            return (object, tracer.reach_large(object));
         }
         match Header::<VM>::of(object).claim(tracer.alone) {
             Claim::Forwarded(copy) => (copy, false),

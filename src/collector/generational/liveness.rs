@@ -51,7 +51,7 @@ impl Liveness {
         } else if self.heap.evacuated().contains(address) {
             !Header::<VM>::of(object).is_plain()
         } else {
-            !self.heap.large.is_young(address)
+            !self.heap.large.is_unreached(address)
         }
     }
 

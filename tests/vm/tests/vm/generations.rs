@@ -152,6 +152,55 @@ fn a_young_collection_frees_dead_large_objects() {
 }
 
 #[test]
+fn a_large_array_that_dies_after_one_collection_keeps_nothing_alive() {
+    for_each_binding(Config::new("NAPS"), |thread| {
+        let root = thread.root(0);
+        root.set(Some(thread.allocate(Shape::array(LARGE_OBJECT_BYTES / 2))));
+        thread.collect(Scope::Young);
+        let child = thread.allocate(Shape::record(0, 64));
+        thread.store(root.get().unwrap(), 0, Some(child));
+        root.set(None);
+        thread.collect(Scope::Young);
+        let usage = heap().usage();
+        assert_eq!((usage.survivor.used, usage.old.used), (0, 0));
+    });
+}
+
+#[test]
+fn an_old_object_keeps_its_large_child_until_that_is_promoted() {
+    for_each_binding(Config::new("NAPS").option("verify", true), |thread| {
+        let root = thread.root(0);
+        root.set(Some(thread.allocate(Shape::record(1, 0))));
+        thread.collect(Scope::Full);
+        let child = thread.allocate(Shape::record(0, 2 * LARGE_OBJECT_BYTES));
+        child.stamp(1);
+        thread.store(root.get().unwrap(), 0, Some(child));
+        let mut age = 0;
+        while heap().is_young(child.address()) {
+            thread.collect(Scope::Young);
+            thread
+                .allocate(Shape::record(0, 2 * LARGE_OBJECT_BYTES))
+                .stamp(2);
+            age += 1;
+            assert!(age <= 16 && child.has_stamp(1), "at age {age}");
+        }
+        assert!(age > 2 && heap().usage().old.used > 2 * LARGE_OBJECT_BYTES);
+    });
+}
+
+#[test]
+fn a_large_object_that_outgrows_a_survivor_space_is_promoted_at_once() {
+    for_each_binding(Config::new("NAPS"), |thread| {
+        let root = thread.root(0);
+        let bytes = heap().usage().survivor.max + MIB;
+        root.set(Some(thread.allocate(Shape::record(0, bytes))));
+        thread.collect(Scope::Young);
+        assert!(!heap().is_young(root.get().unwrap().address()));
+        assert_eq!(collections().full, 0);
+    });
+}
+
+#[test]
 fn an_immortal_object_outlives_its_last_reference() {
     for_each_binding(Config::new("NAPS"), |thread| {
         let immortal = thread
