@@ -1,7 +1,8 @@
 //! The trace of a paged heap. As in a compacting one, an edge is an object, which is tested only
 //! when it leaves the prefetch queue. Its size is not needed: only a large one may have to be split.
 
-use super::tracer::{prefetch, prefetch_object, Closure, Tracer};
+use super::prefetch::{prefetch, prefetch_object};
+use super::tracer::{Closure, Tracer};
 use super::workers::{Locality, Workers};
 use crate::pages::{PagedHeap, PAGE_BYTES};
 use crate::scheduler::GCWorkScheduler;

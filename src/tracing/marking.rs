@@ -1,7 +1,8 @@
 //! The trace of a full collection. An edge is an object, which is tested only when it leaves the
 //! prefetch queue: by then both its mark and its header are in the cache.
 
-use super::tracer::{prefetch, prefetch_object, Closure, Tracer};
+use super::prefetch::{prefetch, prefetch_object};
+use super::tracer::{Closure, Tracer};
 use super::workers::{Locality, Workers};
 use crate::object::bytes_of;
 use crate::scheduler::GCWorkScheduler;

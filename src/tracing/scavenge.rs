@@ -5,7 +5,8 @@
 //! generation. An old slot that is left referring to a survivor has its card dirtied again.
 //! A young large object is traced in the same way, but stays where it is.
 
-use super::tracer::{prefetch_object, Closure, Tracer};
+use super::prefetch::prefetch_object;
+use super::tracer::{Closure, Tracer};
 use super::workers::{Locality, Workers};
 use crate::object::{bytes_of, copy_words, object_at, Claim, Header};
 use crate::scheduler::GCWorkScheduler;

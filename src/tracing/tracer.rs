@@ -1,20 +1,12 @@
-//! The trace loop.
+//! One packet's share of a trace.
 //!
-//! A packet traces depth-first from a private stack until that is empty. Edges wait in a short queue
-//! between the stack and their use, while their targets are prefetched. When the scheduler says that
+//! A packet traces depth-first from a private stack until that is empty. When the scheduler says that
 //! there is nothing to steal, the older half of the stack, which leads to the most work, becomes a
 //! packet on this worker's deque. So the loop has no atomics of its own, and the scheduler's stealing
 //! and termination serve it as they serve any packet. A full stack is halved in the same way, so it
 //! never grows.
-//!
-//! An edge to a neighbour of the object that holds it skips the queue, since its target needs no prefetch.
-//! While most edges are of that kind, a queued edge leads to a run of objects, and the run is prefetched.
-//!
-//! The queue interleaves the structures that it traces, and copies that lie so cost the program more
-//! than the queue saves. So a copying trace has none: it goes strictly depth-first, first field first,
-//! and prefetches a target when it pushes the edge. A trace that sends edges to other nodes keeps
-//! the queue, because it must not prefetch what it sends.
 
+use super::prefetch::prefetch_object;
 use super::routing::{Outboxes, STOLEN_EDGES};
 use super::workers::Workers;
 use crate::object::bytes_of;
@@ -29,16 +21,9 @@ use arrayvec::ArrayVec;
 use std::ops::Range;
 
 pub(super) const STACK_EDGES: usize = 16 << 10;
-const PREFETCH_EDGES: usize = 8;
 /// Where an object's neighbours start, from its own start.
 const NEIGHBOURHOOD: Range<isize> = -192..320;
 const NEAR_EDGES: usize = 32;
-/// From this many edges followed for each one queued, neighbours are taken to come in runs.
-const RUN_EDGES: usize = 4;
-/// How much of a run is prefetched with its first object.
-const RUN_BYTES: usize = 576;
-/// Edges followed between looks at the scheduler.
-const SHARING_PERIOD: usize = 128;
 /// A longer array is scanned in parts of this size.
 const ARRAY_PART_BYTES: usize = 8 << 10;
 
@@ -70,32 +55,6 @@ pub(crate) trait Closure<VM: VMBinding>: Sized + Sync + 'static {
     fn keep(tracer: &mut Tracer<VM, Self>, object: ObjectReference) -> (ObjectReference, bool);
 }
 
-#[inline(always)]
-pub(crate) fn prefetch<T>(_pointer: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch is a hint, and faults on no address.
-    unsafe {
-        use std::arch::x86_64::{_mm_prefetch, _MM_HINT_T0};
-        _mm_prefetch::<_MM_HINT_T0>(_pointer.cast());
-    }
-}
-
-/// Two cache lines: the rest of the object, or its first neighbours.
-#[inline(always)]
-pub(crate) fn prefetch_object(object: ObjectReference) {
-    let start = object.to_raw_address();
-    prefetch(start.to_ptr::<u8>());
-    prefetch((start + 64usize).to_ptr::<u8>());
-}
-
-/// What follows the lines of [`prefetch_object`].
-#[inline(always)]
-fn prefetch_run(first: ObjectReference) {
-    for offset in (128..RUN_BYTES).step_by(64) {
-        prefetch((first.to_raw_address() + offset).to_ptr::<u8>());
-    }
-}
-
 /// Calls a closure for each slot. Unlike upstream's visitor for closures, it is always inlined.
 pub(crate) struct EachSlot<F>(pub F);
 
@@ -118,16 +77,16 @@ pub(crate) struct Tracer<'w, VM: VMBinding, C: Closure<VM>> {
     pub(super) stealing: usize,
     pub(super) outboxes: Outboxes<C::Edge>,
     pub(super) worker: &'w mut GCWorker<VM>,
-    stack: Vec<C::Edge>,
+    pub(super) stack: Vec<C::Edge>,
     /// Where the object that is being scanned was found.
     pub(super) origin: Address,
     /// Edges to neighbours, which are followed first.
-    near: ArrayVec<C::Edge, NEAR_EDGES>,
+    pub(super) near: ArrayVec<C::Edge, NEAR_EDGES>,
     /// Whether the last queued edges each led to a run of neighbours.
-    in_runs: bool,
+    pub(super) in_runs: bool,
     /// Whether it does without the queue. It counts only if `C::COPIES`.
     in_order: bool,
-    stage: WorkBucketStage,
+    pub(super) stage: WorkBucketStage,
 }
 
 struct Visitor<'t, 'w, VM: VMBinding, C: Closure<VM>>(&'t mut Tracer<'w, VM, C>, ObjectReference);
@@ -343,111 +302,8 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
         }
     }
 
-    /// Follows the edges pushed so far, once there are enough to keep the prefetch queue busy.
-    #[inline(always)]
-    pub fn drain_if_deep(&mut self) {
-        if self.stack.len() >= SHARING_PERIOD {
-            self.drain();
-        }
-    }
-
-    fn drain(&mut self) {
-        let workers = self.closure.workers();
-        match (workers.router.is_some(), workers.counted) {
-            (false, false) if C::COPIES => self.drain_in_order::<false>(),
-            (false, true) if C::COPIES => self.drain_in_order::<true>(),
-            (false, false) => self.drain_minding::<false>(),
-            _ => self.drain_minding::<true>(),
-        }
-    }
-
-    /// The loop without a queue.
-    #[inline(never)]
-    fn drain_in_order<const COUNTED: bool>(&mut self) {
-        let mut followed = 0;
-        while let Some(edge) = self.stack.pop() {
-            let depth = self.stack.len();
-            let scanned = C::follow(self, edge);
-            // A full stack may have been halved meanwhile, which only spoils the order.
-            if self.stack.len() > depth + 1 {
-                self.stack[depth..].reverse();
-            }
-            if let Some([was, is]) = scanned.filter(|_| COUNTED) {
-                self.count_survivor(was, is);
-            }
-            followed += 1;
-            if followed % SHARING_PERIOD == 0 {
-                self.cooperate();
-            }
-        }
-    }
-
-    /// The loop with a queue. Without `NODES`, it has no code for messages or for counting.
-    #[inline(never)]
-    fn drain_minding<const NODES: bool>(&mut self) {
-        let Some(&any) = self.stack.last().or(self.near.last()) else {
-            return;
-        };
-        let workers = self.closure.workers();
-        let router = workers.router.as_ref().filter(|_| NODES);
-        let counted = NODES && workers.counted;
-        let mut queue = [any; PREFETCH_EDGES];
-        let (mut queued, mut taken, mut taken_before, mut followed) = (0, 0, 0, 0);
-        loop {
-            let edge = if let Some(edge) = self.near.pop() {
-                if router.is_some_and(|router| self.sends_away(router, edge)) {
-                    continue;
-                }
-                edge
-            } else {
-                while queued - taken < PREFETCH_EDGES {
-                    let Some(edge) = self.stack.pop() else { break };
-                    if !router.is_some_and(|router| self.sends_away(router, edge)) {
-                        self.closure.prefetch(edge);
-                        if self.in_runs {
-                            C::target(edge).into_iter().for_each(prefetch_run);
-                        }
-                        queue[queued % PREFETCH_EDGES] = edge;
-                        queued += 1;
-                    }
-                }
-                if queued == taken {
-                    return;
-                }
-                taken += 1;
-                queue[(taken - 1) % PREFETCH_EDGES]
-            };
-            let scanned = C::follow(self, edge);
-            if let Some([was, is]) = scanned.filter(|_| counted) {
-                self.count_survivor(was, is);
-            }
-            followed += 1;
-            if followed % SHARING_PERIOD == 0 {
-                self.in_runs = (taken - taken_before) * RUN_EDGES <= SHARING_PERIOD;
-                taken_before = taken;
-                self.cooperate();
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn cooperate(&mut self) {
-        let router = self.closure.workers().router.as_ref();
-        if let Some(router) = router {
-            self.collect_mail(router);
-        }
-        if wants_work(self.worker, self.stage) {
-            if let Some(router) = router {
-                self.send_all(router);
-            }
-            if self.stack.len() >= 2 {
-                self.share_half();
-            }
-        }
-    }
-
     #[cold]
-    fn share_half(&mut self) {
+    pub(super) fn share_half(&mut self) {
         let edges: Vec<_> = self.stack.drain(..self.stack.len() / 2).collect();
         self.share(move |tracer| tracer.stack.extend(edges));
     }

@@ -1,0 +1,127 @@
+//! The loops that empty a tracer's stack.
+//!
+//! Edges wait in a short queue between the stack and their use, while their targets are prefetched.
+//!
+//! An edge to a neighbour of the object that holds it skips the queue, since its target needs no prefetch.
+//! While most edges are of that kind, a queued edge leads to a run of objects, and the run is prefetched.
+//!
+//! The queue interleaves the structures that it traces, and copies that lie so cost the program more
+//! than the queue saves. So a copying trace has none: it goes strictly depth-first, first field first,
+//! and prefetches a target when it pushes the edge. A trace that sends edges to other nodes keeps
+//! the queue, because it must not prefetch what it sends.
+
+use super::prefetch::prefetch_run;
+use super::tracer::{Closure, Tracer};
+use crate::scheduling::wants_work;
+use crate::vm::VMBinding;
+
+const PREFETCH_EDGES: usize = 8;
+/// From this many edges followed for each one queued, neighbours are taken to come in runs.
+const RUN_EDGES: usize = 4;
+/// Edges followed between looks at the scheduler.
+const SHARING_PERIOD: usize = 128;
+
+impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
+    /// Follows the edges pushed so far, once there are enough to keep the prefetch queue busy.
+    #[inline(always)]
+    pub fn drain_if_deep(&mut self) {
+        if self.stack.len() >= SHARING_PERIOD {
+            self.drain();
+        }
+    }
+
+    pub(super) fn drain(&mut self) {
+        let workers = self.closure.workers();
+        match (workers.router.is_some(), workers.counted) {
+            (false, false) if C::COPIES => self.drain_in_order::<false>(),
+            (false, true) if C::COPIES => self.drain_in_order::<true>(),
+            (false, false) => self.drain_minding::<false>(),
+            _ => self.drain_minding::<true>(),
+        }
+    }
+
+    /// The loop without a queue.
+    #[inline(never)]
+    fn drain_in_order<const COUNTED: bool>(&mut self) {
+        let mut followed = 0;
+        while let Some(edge) = self.stack.pop() {
+            let depth = self.stack.len();
+            let scanned = C::follow(self, edge);
+            // A full stack may have been halved meanwhile, which only spoils the order.
+            if self.stack.len() > depth + 1 {
+                self.stack[depth..].reverse();
+            }
+            if let Some([was, is]) = scanned.filter(|_| COUNTED) {
+                self.count_survivor(was, is);
+            }
+            followed += 1;
+            if followed % SHARING_PERIOD == 0 {
+                self.cooperate();
+            }
+        }
+    }
+
+    /// The loop with a queue. Without `NODES`, it has no code for messages or for counting.
+    #[inline(never)]
+    fn drain_minding<const NODES: bool>(&mut self) {
+        let Some(&any) = self.stack.last().or(self.near.last()) else {
+            return;
+        };
+        let workers = self.closure.workers();
+        let router = workers.router.as_ref().filter(|_| NODES);
+        let counted = NODES && workers.counted;
+        let mut queue = [any; PREFETCH_EDGES];
+        let (mut queued, mut taken, mut taken_before, mut followed) = (0, 0, 0, 0);
+        loop {
+            let edge = if let Some(edge) = self.near.pop() {
+                if router.is_some_and(|router| self.sends_away(router, edge)) {
+                    continue;
+                }
+                edge
+            } else {
+                while queued - taken < PREFETCH_EDGES {
+                    let Some(edge) = self.stack.pop() else { break };
+                    if !router.is_some_and(|router| self.sends_away(router, edge)) {
+                        self.closure.prefetch(edge);
+                        if self.in_runs {
+                            C::target(edge).into_iter().for_each(prefetch_run);
+                        }
+                        queue[queued % PREFETCH_EDGES] = edge;
+                        queued += 1;
+                    }
+                }
+                if queued == taken {
+                    return;
+                }
+                taken += 1;
+                queue[(taken - 1) % PREFETCH_EDGES]
+            };
+            let scanned = C::follow(self, edge);
+            if let Some([was, is]) = scanned.filter(|_| counted) {
+                self.count_survivor(was, is);
+            }
+            followed += 1;
+            if followed % SHARING_PERIOD == 0 {
+                self.in_runs = (taken - taken_before) * RUN_EDGES <= SHARING_PERIOD;
+                taken_before = taken;
+                self.cooperate();
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn cooperate(&mut self) {
+        let router = self.closure.workers().router.as_ref();
+        if let Some(router) = router {
+            self.collect_mail(router);
+        }
+        if wants_work(self.worker, self.stage) {
+            if let Some(router) = router {
+                self.send_all(router);
+            }
+            if self.stack.len() >= 2 {
+                self.share_half();
+            }
+        }
+    }
+}

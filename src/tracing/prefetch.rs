@@ -1,0 +1,32 @@
+//! Hints that bring objects into the cache before the trace needs them.
+
+use crate::util::ObjectReference;
+
+/// How much of a run is prefetched with its first object.
+const RUN_BYTES: usize = 576;
+
+#[inline(always)]
+pub(crate) fn prefetch<T>(_pointer: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint, and faults on no address.
+    unsafe {
+        use std::arch::x86_64::{_mm_prefetch, _MM_HINT_T0};
+        _mm_prefetch::<_MM_HINT_T0>(_pointer.cast());
+    }
+}
+
+/// Two cache lines: the rest of the object, or its first neighbours.
+#[inline(always)]
+pub(crate) fn prefetch_object(object: ObjectReference) {
+    let start = object.to_raw_address();
+    prefetch(start.to_ptr::<u8>());
+    prefetch((start + 64usize).to_ptr::<u8>());
+}
+
+/// What follows the lines of [`prefetch_object`].
+#[inline(always)]
+pub(super) fn prefetch_run(first: ObjectReference) {
+    for offset in (128..RUN_BYTES).step_by(64) {
+        prefetch((first.to_raw_address() + offset).to_ptr::<u8>());
+    }
+}
