@@ -47,7 +47,7 @@ pub static DEFAULT: [Workload; 6] = [
     },
 ];
 
-static ON_REQUEST: [Workload; 7] = [
+static ON_REQUEST: [Workload; 8] = [
     Workload {
         name: "xalan",
         files: files!["xalan/Xalan.java", "xalan/report.xsl", "xalan/pom.xml"],
@@ -97,6 +97,11 @@ static ON_REQUEST: [Workload; 7] = [
         name: "queens",
         files: files!["queens/Queens.java"],
         nominal_heaps: [18, 102],
+    },
+    Workload {
+        name: "routes",
+        files: files!["routes/Routes.java"],
+        nominal_heaps: [12, 106],
     },
 ];
 
