@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{json, Value};
 
 /// Parallel gives the checksum that `javac` must match.
 const COLLECTORS: [&str; 9] = [
@@ -66,8 +66,13 @@ fn the_workloads_give_right_results_with_and_without_verification() {
                 stats["messages"]["sent"], stats["messages"]["received"],
                 "{run}"
             );
-            assert!(pauses["count"].as_u64() > Some(0), "{run}");
-            assert_eq!(pauses["count"], run["harness"]["gc_count"], "{run}");
+            let count = |figure: &Value| figure.as_u64().unwrap_or_else(|| panic!("{run}"));
+            let (logged, full) = (count(&pauses["count"]), count(&pauses["full"]));
+            let collections = json!({ "young": logged - full, "full": full });
+            assert_eq!(stats["collections"], collections, "{run}");
+            // The harness counts before it prints and exits, and either may collect again.
+            let by_harness = count(&run["harness"]["gc_count"]);
+            assert!((1..=logged).contains(&by_harness), "{run}");
         }
     }
 }

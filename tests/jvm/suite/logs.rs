@@ -64,6 +64,15 @@ fn gc_viewer_finds_every_pause_and_its_length() {
 }
 
 #[test]
+fn the_beans_count_every_logged_pause() {
+    for java in Java::ours() {
+        let run = java.flags("-Xlog:gc:stderr").passes("Counts");
+        let logged = run.stderr.matches(") Pause ").count();
+        assert_eq!(run.stdout, format!("{logged}\npassed\n"), "{run}");
+    }
+}
+
+#[test]
 fn each_collection_logs_its_start_its_phases_and_its_end() {
     let weak = ["Reference Processing", "Weak Processing"];
     let full = |last| [&["Marking Phase"][..], &weak, &["Class Unloading", last]].concat();
