@@ -51,9 +51,6 @@ fn json_and_csv_hold_the_figures_and_show_gives_the_same_again() {
     assert!(
         near(gc_time["value"].parse().ok(), 3.0) && near(gc_time["ratio_low"].parse().ok(), 1.5)
     );
-    let seconds = |metric| find("NAPS", metric)["value"].parse::<f64>().unwrap();
-    let paused = seconds("total_time") - seconds("mutator_time");
-    assert!((paused - 0.003).abs() < 1e-4, "{paused}");
     let sent = find("NAPS", "sent_1_to_0");
     assert_eq!(
         [&sent["value"], &sent["topology"]],
@@ -71,6 +68,22 @@ fn json_and_csv_hold_the_figures_and_show_gives_the_same_again() {
             ["run", "shown"].map(|name| fs::read_to_string(jdk.path(name).join(file)).unwrap());
         assert_eq!(run, shown);
     }
+}
+
+#[test]
+fn time_outside_pauses_is_taken_from_each_run_before_the_mean() {
+    let jdk = StandIn::new("pause=3");
+    Reply::success(jdk.compare("--collectors G1 --heap 64m --repetitions 2"));
+    let mut results = jdk.saved();
+    results["runs"][0]["usage"]["wall_ms"] = json!(103);
+    results["runs"][1]["usage"]["wall_ms"] = json!(403);
+    fs::write(jdk.path("out.json"), results.to_string()).unwrap();
+
+    let reply = Reply::success(jdk.numagc("compare --show out.json --csv -"));
+    let records = records(&reply.stdout);
+    let record = records.iter().find(|r| r["metric"] == "mutator_time");
+    let seconds: f64 = record.unwrap()["value"].parse().unwrap();
+    assert!((seconds - 0.2).abs() < 1e-9, "{seconds}");
 }
 
 #[test]
