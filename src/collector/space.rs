@@ -82,8 +82,7 @@ impl<VM: VMBinding, B: Backing<VM>> HeapSpace<VM, B> {
         let options = allocator.get_context().get_alloc_options();
         let trigger = &self.common.gc_trigger;
         // Upstream's own test for an impossible size rounds it down to whole pages.
-        let hopeless = || bytes > self.heap.max_bytes() || self.heap.overhead_limit_exceeded();
-        if options.at_safepoint && options.allow_oom_call && hopeless() {
+        if options.at_safepoint && options.allow_oom_call && bytes > self.heap.max_bytes() {
             allocator.out_of_memory(allocator.tls);
             return Address::ZERO;
         }
@@ -105,6 +104,9 @@ impl<VM: VMBinding, B: Backing<VM>> HeapSpace<VM, B> {
         }
         if options.at_safepoint && collecting {
             VM::VMCollection::block_for_gc(VMMutatorThread(allocator.tls));
+            if options.allow_oom_call && self.heap.overhead_limit_exceeded() {
+                allocator.out_of_memory(allocator.tls);
+            }
         } else if options.at_safepoint {
             allocator.out_of_memory(allocator.tls);
         }

@@ -149,6 +149,8 @@ impl PagedHeap {
 
     /// True, once, after several collections in a row have let under 2% of the heap be allocated.
     /// The caller reports that memory is exhausted, instead of collecting for ever.
+    ///
+    /// Ask only after waiting for a collection: the program may have dropped data since an earlier one.
     pub fn overhead_limit_exceeded(&self) -> bool {
         self.shortage.take_hopeless()
     }

@@ -26,8 +26,8 @@ pub(super) struct Limit {
     /// none for a size whose live data grows. So this follows how much is pinned.
     pub held_back: usize,
     pub last: Findings,
-    /// Collections in a row that a full heap forced after next to no allocation. Free cells of the
-    /// wrong size are no use, so the live bytes alone cannot tell.
+    /// Collections in a row that a full heap forced after next to no allocation, and in which the
+    /// live data hardly fell. Free cells of the wrong size are no use, so its amount cannot tell.
     pub starved: usize,
 }
 
@@ -49,7 +49,8 @@ impl Limit {
     /// The program may allocate twice what is live, so marking costs half a byte for each byte.
     pub fn record(&mut self, findings: Findings) {
         let (least, most) = self.bounds.clone().into_inner();
-        if findings.supplied >= most / STARVED_DIVISOR || self.bytes < most {
+        let dropped = self.last.live.saturating_sub(findings.live);
+        if findings.supplied.max(dropped) >= most / STARVED_DIVISOR || self.bytes < most {
             self.starved = 0;
         } else if findings.wanted > 0 {
             self.starved += 1;
@@ -108,6 +109,15 @@ mod tests {
         for (supplied, wanted, starved) in [(1, 1, 0), (1, 1, 1), (1, 0, 1), (1, 1, 2), (10, 1, 0)]
         {
             limit.record(findings(495 * MIB, supplied * MIB, wanted));
+            assert_eq!(limit.starved, starved);
+        }
+    }
+
+    #[test]
+    fn a_fall_in_the_live_data_ends_starvation() {
+        let mut limit = Limit::new(500 * MIB..=500 * MIB);
+        for (live, starved) in [(495, 1), (490, 2), (480, 0)] {
+            limit.record(findings(live * MIB, 0, MIB));
             assert_eq!(limit.starved, starved);
         }
     }

@@ -167,6 +167,8 @@ impl GenerationalHeap {
 
     /// True, once, after several full collections in a row have left under 2% of the heap free.
     /// The caller reports that memory is exhausted, instead of collecting for ever.
+    ///
+    /// Ask only after waiting for a collection: the program may have dropped data since an earlier one.
     pub fn overhead_limit_exceeded(&self) -> bool {
         self.shortage.take_hopeless()
     }

@@ -97,13 +97,15 @@ pub fn allocate_slowly(
         }
         let usage = unstoppable(|| pages.usage());
         futile += usize::from(usage.capacity == usage.max && !pages.was_outrun(bytes));
-        if bytes > usage.max || futile == MOST_FUTILE_ATTEMPTS || pages.overhead_limit_exceeded() {
+        if bytes > usage.max || futile == MOST_FUTILE_ATTEMPTS {
             break;
         }
-        let more = bytes.max(usage.capacity / 8);
-        if !collect_unless(|| pages.collections() != collections)
-            && !unstoppable(|| pages.grow(more))
-        {
+        let may_retry = if collect_unless(|| pages.collections() != collections) {
+            !pages.overhead_limit_exceeded()
+        } else {
+            unstoppable(|| pages.grow(bytes.max(usage.capacity / 8)))
+        };
+        if !may_retry {
             break;
         }
     }

@@ -4,6 +4,7 @@
 
 static char message[256];
 static bibop_source* conses;
+static int refusals;
 
 static void note(const char* text) { snprintf(message, sizeof(message), "%s", text); }
 
@@ -22,7 +23,9 @@ static void exhaust(void) {
   }
   CHECK(strstr(message, "bibop_new: out of memory") && strstr(message, "16777216"));
   CHECK(length * sizeof(cons) > 15 * MIB && length * sizeof(cons) <= 16 * MIB);
-  FAILS(bibop_alloc(4 * MIB), "no room for 4194304 bytes");
+  for (int i = 0; i < refusals; i++) {
+    FAILS(bibop_alloc(4 * MIB), "no room for 4194304 bytes");
+  }
   FAILS(bibop_alloc_leaf(SIZE_MAX), "out of memory");
   check_count_down(list, length);
 }
@@ -70,8 +73,11 @@ int main(void) {
   FAILS(bibop_enable(), "not disabled");
   CHECK(bibop_unregister_thread());
 
-  on_own_thread(exhaust);
-  on_own_thread(go_on);
+  // Each number of refusals leaves another count of futile collections behind.
+  for (refusals = 0; refusals < 8; refusals++) {
+    on_own_thread(exhaust);
+    on_own_thread(go_on);
+  }
   on_own_thread(fill_while_disabled);
   return 0;
 }

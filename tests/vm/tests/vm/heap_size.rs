@@ -83,6 +83,42 @@ fn a_full_heap_reports_out_of_memory_promptly_and_the_program_goes_on() {
 }
 
 #[test]
+fn a_program_that_drops_its_data_can_allocate_however_often_it_was_refused() {
+    let program = |thread: &mut Thread| {
+        // Each number of refusals leaves another count of futile collections behind.
+        for refusals in 0..8 {
+            grow_list(thread, 0, 128 * MIB);
+            for _ in 0..refusals {
+                grow_list(thread, 0, MIB);
+            }
+            thread.root(0).set(None);
+            let held = grow_list(thread, 0, 8 * MIB) * CELL_BYTES;
+            assert_eq!(held, 8 * MIB, "after {refusals} more refusals");
+        }
+    };
+    let config = |plan| Config::new(plan).heap(16 * MIB, 16 * MIB);
+    for_each_binding(config("NAPS"), program);
+    Case::new("BIBOP").passes(|| program(&mut config("BIBOP").start()));
+}
+
+#[test]
+fn no_allocation_is_refused_for_the_futile_collections_of_another() {
+    for_each_binding(Config::new("NAPS").heap(16 * MIB, 16 * MIB), |thread| {
+        for futile in 1..8 {
+            grow_list(thread, 0, 128 * MIB);
+            // As a thread does that gives up without asking about the overhead limit.
+            for _ in 0..futile {
+                assert_eq!(heap().allocate_large(8 * MIB), None);
+                thread.collect(Scope::Full);
+            }
+            thread.root(0).set(None);
+            let held = grow_list(thread, 0, 8 * MIB) * CELL_BYTES;
+            assert_eq!(held, 8 * MIB, "after {futile} futile collections");
+        }
+    });
+}
+
+#[test]
 fn threads_that_fill_the_heap_together_all_get_out_of_memory() {
     let config = Config::new("NAPS").option("numa_topology", "virtual:3");
     for_each_binding(config, |main| {
