@@ -16,20 +16,20 @@ const MOST_ATTEMPTS: usize = 200;
 const MOST_FUTILE_ATTEMPTS: usize = 3;
 
 /// Held from the first hook to the second.
-static TURN: Mutex<()> = Mutex::new(());
-/// Raised only in a turn.
+static COLLECTION_LOCK: Mutex<()> = Mutex::new(());
+/// Raised only under `COLLECTION_LOCK`.
 static DISABLED: AtomicUsize = AtomicUsize::new(0);
 static UNDER_WAY: Mutex<bool> = Mutex::new(false);
 static ENDED: Condvar = Condvar::new();
 static PAUSED_NANOSECONDS: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
-    static HAS_TURN: Cell<bool> = const { Cell::new(false) };
+    static HOLDS_LOCK: Cell<bool> = const { Cell::new(false) };
 }
 
-/// None in a hook, whose thread has the turn already.
-fn take_turn() -> Option<MutexGuard<'static, ()>> {
-    (!HAS_TURN.get()).then(|| TURN.lock().unwrap())
+/// None in a hook, whose thread holds the lock already.
+fn lock_collection() -> Option<MutexGuard<'static, ()>> {
+    (!HOLDS_LOCK.get()).then(|| COLLECTION_LOCK.lock().unwrap())
 }
 
 /// Collects, unless collection is disabled or the caller is a hook. Returns whether it did.
@@ -39,7 +39,7 @@ pub fn collect() -> Result<bool, Error> {
 
 /// No collection starts until [`enable`] has been called as often. The heap grows to its maximum instead.
 pub fn disable() {
-    let _turn = take_turn();
+    let _guard = lock_collection();
     DISABLED.fetch_add(1, Relaxed);
 }
 
@@ -50,14 +50,14 @@ pub fn enable() -> Result<(), Error> {
 
 /// False if no collection is allowed.
 fn collect_unless(is_needless: impl FnOnce() -> bool) -> bool {
-    let Some(_turn) = take_turn().filter(|_| DISABLED.load(Relaxed) == 0) else {
+    let Some(_guard) = lock_collection().filter(|_| DISABLED.load(Relaxed) == 0) else {
         return false;
     };
     if !is_needless() {
         let heap = started();
-        HAS_TURN.set(true);
+        HOLDS_LOCK.set(true);
         heap.config.before_collection.inspect(|hook| hook());
-        roots::while_frozen(|| {
+        roots::with_snapshot(|| {
             let began = Instant::now();
             *UNDER_WAY.lock().unwrap() = true;
             assert!(unstoppable(|| mmtk::numa::request_collection(
@@ -67,13 +67,13 @@ fn collect_unless(is_needless: impl FnOnce() -> bool) -> bool {
             PAUSED_NANOSECONDS.fetch_add(began.elapsed().as_nanos() as u64, Relaxed);
         });
         heap.config.after_collection.inspect(|hook| hook());
-        HAS_TURN.set(false);
+        HOLDS_LOCK.set(false);
     }
     true
 }
 
 /// Called once the threads have been resumed, since one may have been stopped with the lock.
-pub fn announce_end() {
+pub fn notify_end() {
     *UNDER_WAY.lock().unwrap() = false;
     ENDED.notify_one();
 }

@@ -2,10 +2,10 @@
 
 use crate::error::{require, Error};
 use crate::heap::heap;
-use crate::scanning::Visitor;
 use crate::suspension::unstoppable;
 use mmtk::numa::{self, LARGEST_CELL_BYTES, SMALLEST_CELL_BYTES};
 use mmtk::util::constants::BYTES_IN_WORD;
+use mmtk::util::Address;
 use std::ffi::c_void;
 use std::ptr;
 
@@ -18,6 +18,16 @@ const GREATEST_ALIGNMENT: usize = 4096;
 /// so it must not lock or call `malloc`. It may be given an object that is still all zeroes or half
 /// initialised, and may be given one twice.
 pub type Tracer = unsafe extern "C" fn(object: *mut c_void, visitor: &mut Visitor);
+
+/// What a [`Tracer`] passes pointers to.
+pub struct Visitor<'a>(pub(crate) &'a mut dyn FnMut(Address));
+
+impl Visitor<'_> {
+    /// Keeps the object alive that `pointer` points into, if there is one.
+    pub fn visit(&mut self, pointer: *const c_void) {
+        self.0(Address::from_ptr(pointer))
+    }
+}
 
 /// One representation of objects.
 #[repr(C)]

@@ -13,23 +13,31 @@
 //! This crate sets Rust's global allocator, for the reason that `allocator.rs` gives.
 
 mod allocator;
+mod binding;
 mod collection;
 mod error;
 mod exports;
 mod heap;
 mod kind;
+mod object;
 mod roots;
 mod scanning;
+mod startup;
+mod statistics;
 mod suspension;
 mod thread;
+mod thread_record;
 mod vm;
 mod weak;
+mod workers;
 
 pub use collection::{collect, disable, enable};
 pub use error::Error;
-pub use heap::{find, start, statistics, Config, Object, Statistics};
-pub use kind::{Contents, Kind, Source, Tracer, ALL_WORDS};
+pub use heap::Config;
+pub use kind::{Contents, Kind, Source, Tracer, Visitor, ALL_WORDS};
+pub use object::{find, Object};
 pub use roots::{add_roots, remove_roots};
-pub use scanning::Visitor;
+pub use startup::start;
+pub use statistics::{statistics, Statistics};
 pub use thread::{Pump, Thread};
 pub use weak::{Finalizer, Weak};

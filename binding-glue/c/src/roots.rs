@@ -1,7 +1,7 @@
 //! The roots: registered threads, and the ranges that the runtime names.
 
 use crate::error::{require, Error};
-use crate::thread::Record;
+use crate::thread_record::Record;
 use mmtk::util::Address;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -24,13 +24,13 @@ impl Roots {
 /// The thread that starts a collection holds this until the end, so that no root comes or goes.
 static ROOTS: Mutex<Roots> = Mutex::new(Roots::NONE);
 /// Its copy for the workers.
-pub static FROZEN: Mutex<Roots> = Mutex::new(Roots::NONE);
+pub static SNAPSHOT: Mutex<Roots> = Mutex::new(Roots::NONE);
 
-pub fn while_frozen(collect: impl FnOnce()) {
+pub fn with_snapshot(collect: impl FnOnce()) {
     let roots = ROOTS.lock().unwrap();
-    *FROZEN.lock().unwrap() = roots.clone();
+    *SNAPSHOT.lock().unwrap() = roots.clone();
     collect();
-    *FROZEN.lock().unwrap() = Roots::NONE;
+    *SNAPSHOT.lock().unwrap() = Roots::NONE;
 }
 
 pub fn add_thread(record: Arc<Record>) {

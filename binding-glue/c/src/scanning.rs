@@ -1,11 +1,11 @@
 //! Finding pointers, in objects and in roots. Every word that may be one is looked up in the page
 //! table, so a tag, an integer or a pointer to other memory does no harm.
 
-use crate::heap::started;
-use crate::kind::{Data, ALL_WORDS};
-use crate::roots::FROZEN;
-use crate::thread::Record;
-use crate::vm::{Found, Runtime};
+use crate::binding::{Found, Runtime};
+use crate::heap::{cell_of, started};
+use crate::kind::{Data, Visitor, ALL_WORDS};
+use crate::roots::SNAPSHOT;
+use crate::thread_record::Record;
 use crate::weak;
 use mmtk::numa::{Cell, PagedHeap};
 use mmtk::scheduler::{GCWork, GCWorker, WorkBucketStage};
@@ -13,22 +13,11 @@ use mmtk::util::constants::BYTES_IN_WORD;
 use mmtk::util::{Address, ObjectReference, VMWorkerThread};
 use mmtk::vm::{ObjectTracerContext, RootsWorkFactory, Scanning, SlotVisitor};
 use mmtk::{memory_manager, Mutator, MMTK};
-use std::ffi::c_void;
 use std::ops::Range;
 use std::sync::Arc;
 
 /// The part of a range of roots that one packet scans.
 const PACKET_BYTES: usize = 64 << 10;
-
-/// What a [`Tracer`](crate::Tracer) passes pointers to.
-pub struct Visitor<'a>(&'a mut dyn FnMut(Address));
-
-impl Visitor<'_> {
-    /// Keeps the object alive that `pointer` points into, if there is one.
-    pub fn visit(&mut self, pointer: *const c_void) {
-        self.0(Address::from_ptr(pointer))
-    }
-}
 
 #[inline(always)]
 fn visit_word(pages: &PagedHeap, word: Address, visitor: &mut impl SlotVisitor<Found>) {
@@ -48,14 +37,6 @@ fn visit_words(pages: &PagedHeap, range: Range<Address>, visitor: &mut impl Slot
         visit_word(pages, word, visitor);
         word += BYTES_IN_WORD;
     }
-}
-
-#[inline(always)]
-pub fn cell_of(object: ObjectReference) -> Cell {
-    started()
-        .pages
-        .cell_at(object.to_raw_address())
-        .expect("an object")
 }
 
 impl Scanning<Runtime> for Runtime {
@@ -115,7 +96,7 @@ impl Scanning<Runtime> for Runtime {
     }
 
     fn scan_vm_specific_roots(_: VMWorkerThread, mut factory: impl RootsWorkFactory<Found>) {
-        let roots = FROZEN.lock().unwrap();
+        let roots = SNAPSHOT.lock().unwrap();
         let stacks = roots.threads.iter().map(|thread| stack_of(thread));
         let ranges = roots
             .ranges

@@ -15,7 +15,7 @@ use std::{mem, ptr};
 
 /// Boehm's collector uses the same one, so programs that might use either already leave it alone.
 const SIGNAL: libc::c_int = libc::SIGPWR;
-const PATIENCE_SECONDS: libc::time_t = 10;
+const TIMEOUT_SECONDS: libc::time_t = 10;
 
 /// Threads that have yet to answer. Each releases its own writes as it counts itself off.
 static AWAITED: AtomicU32 = AtomicU32::new(0);
@@ -25,7 +25,7 @@ static RESUMPTIONS: AtomicU32 = AtomicU32::new(0);
 thread_local! {
     static OWN: Cell<*const Stoppable> = const { Cell::new(ptr::null()) };
     static DEPTH: AtomicUsize = const { AtomicUsize::new(0) };
-    static PUT_OFF: AtomicBool = const { AtomicBool::new(false) };
+    static DEFERRED: AtomicBool = const { AtomicBool::new(false) };
 }
 
 pub struct Stoppable {
@@ -48,7 +48,7 @@ impl Stoppable {
     ///
     /// # Safety
     /// It stays valid until this is called again.
-    pub unsafe fn adopt(own: *const Self) {
+    pub unsafe fn set_current(own: *const Self) {
         OWN.set(own);
         let mut signals = mem::zeroed();
         libc::sigaddset(&mut signals, SIGNAL);
@@ -88,7 +88,7 @@ pub fn unstoppable<R>(action: impl FnOnce() -> R) -> R {
     };
     deepen(1);
     let result = action();
-    if deepen(-1) == 0 && PUT_OFF.with(|flag| flag.load(Relaxed) && flag.swap(false, Relaxed)) {
+    if deepen(-1) == 0 && DEFERRED.with(|flag| flag.load(Relaxed) && flag.swap(false, Relaxed)) {
         // SAFETY: the handler is installed, since it set the flag.
         unsafe { libc::raise(SIGNAL) };
     }
@@ -96,12 +96,12 @@ pub fn unstoppable<R>(action: impl FnOnce() -> R) -> R {
 }
 
 extern "C" fn on_signal(_: libc::c_int) {
-    // SAFETY: `adopt` keeps it valid.
+    // SAFETY: `set_current` keeps it valid.
     let Some(own) = (unsafe { OWN.get().as_ref() }) else {
         return;
     };
     if DEPTH.with(|depth| depth.load(Relaxed)) > 0 {
-        return PUT_OFF.with(|flag| flag.store(true, Relaxed));
+        return DEFERRED.with(|flag| flag.store(true, Relaxed));
     }
     if !own.wanted.swap(false, Acquire) {
         return;
@@ -142,10 +142,10 @@ pub fn resume() {
     wake_all(&RESUMPTIONS);
 }
 
-/// Sleeps unless `word` has moved on from `value`. False if patience ran out.
+/// Sleeps unless `word` has moved on from `value`. False if it timed out.
 fn wait(word: &AtomicU32, value: u32) -> bool {
     let timeout = libc::timespec {
-        tv_sec: PATIENCE_SECONDS,
+        tv_sec: TIMEOUT_SECONDS,
         tv_nsec: 0,
     };
     let operation = libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG;

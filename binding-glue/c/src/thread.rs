@@ -6,70 +6,31 @@ use crate::heap::{heap, started};
 use crate::kind::{Contents, Source};
 use crate::roots;
 use crate::suspension::{unstoppable, Stoppable};
+use crate::thread_record::Record;
 use mmtk::numa::{self, SizeClasses};
 use mmtk::util::Address;
-use std::cell::{Cell, UnsafeCell};
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::marker::PhantomData;
+use std::mem;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::sync::{Arc, Mutex};
-use std::{mem, slice};
 
 /// As `malloc` gives.
 const KINDLESS_ALIGNMENT: usize = 16;
 
-/// What the collector knows of a thread.
-pub struct Record {
-    pub stoppable: Stoppable,
-    pub stack: Range<Address>,
-    /// By contents, and then by size class.
-    kindless: UnsafeCell<[[numa::Pump; SizeClasses::COUNT]; 2]>,
-    /// Boxes. The lock is held only while unstoppable.
-    pumps: Mutex<Vec<Address>>,
-}
-
-// SAFETY: only its own thread uses its pumps, except that the collector reads them while it is stopped.
-unsafe impl Sync for Record {}
-
 thread_local! {
     static RECORD: Cell<*const Record> = const { Cell::new(ptr::null()) };
     /// A collection would wait for ever for a thread that had ended while registered.
-    static FAREWELL: Farewell = const { Farewell };
+    static EXIT_GUARD: ExitGuard = const { ExitGuard };
 }
 
-struct Farewell;
+struct ExitGuard;
 
-impl Drop for Farewell {
+impl Drop for ExitGuard {
     fn drop(&mut self) {
         unregister();
-    }
-}
-
-impl Record {
-    /// The cells that its pumps hold. The compiler may keep a pump's cursor in a register, so some
-    /// of these may be in use already, and all must be traced.
-    ///
-    /// # Safety
-    /// The thread is stopped.
-    pub unsafe fn held_cells(&self) -> Vec<Address> {
-        let pumps = self.pumps.lock().unwrap();
-        let kinded = pumps
-            .iter()
-            .map(|pump| slice::from_ref(pump.as_ref::<numa::Pump>()));
-        let all = kinded
-            .chain([(*self.kindless.get()).as_flattened()])
-            .flatten();
-        all.flat_map(numa::Pump::held).collect()
-    }
-}
-
-impl Drop for Record {
-    fn drop(&mut self) {
-        for pump in self.pumps.get_mut().unwrap() {
-            // SAFETY: `Thread::pump` made the box, and a pump cannot outlive its thread's registration.
-            drop(unsafe { Box::from_raw(pump.to_mut_ptr::<numa::Pump>()) });
-        }
     }
 }
 
@@ -93,7 +54,7 @@ fn unregister() {
     if !record.is_null() {
         let _last = roots::remove_thread(record);
         // SAFETY: no collection knows of the thread any more.
-        unsafe { Stoppable::adopt(ptr::null()) };
+        unsafe { Stoppable::set_current(ptr::null()) };
     }
 }
 
@@ -116,11 +77,11 @@ impl Thread {
                 .into(),
             pumps: Mutex::default(),
         });
-        FAREWELL.with(|_| ());
+        EXIT_GUARD.with(|_| ());
         let this = Self(NonNull::from(&*record));
         RECORD.set(this.0.as_ptr());
         // SAFETY: the roots keep the record until `unregister`, which calls this again.
-        unsafe { Stoppable::adopt(&record.stoppable) };
+        unsafe { Stoppable::set_current(&record.stoppable) };
         roots::add_thread(record);
         Ok(this)
     }

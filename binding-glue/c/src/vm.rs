@@ -1,56 +1,13 @@
 //! MMTk's view of a runtime that it knows nothing about. Objects have no header and never move.
 
-use crate::roots::FROZEN;
-use crate::scanning::cell_of;
-use crate::{collection, suspension};
-use mmtk::scheduler::GCWorker;
+use crate::binding::Runtime;
+use crate::heap::cell_of;
+use crate::roots::SNAPSHOT;
+use crate::{collection, suspension, workers};
 use mmtk::util::copy::{CopySemantics, GCWorkerCopyContext};
-use mmtk::util::{
-    Address, ObjectReference, OpaquePointer, VMMutatorThread, VMThread, VMWorkerThread,
-};
-use mmtk::vm::slot::{Slot, UnimplementedMemorySlice};
+use mmtk::util::{Address, ObjectReference, VMMutatorThread, VMThread, VMWorkerThread};
 use mmtk::vm::*;
-use mmtk::{memory_manager, Mutator, MMTK};
-use std::sync::{Arc, Barrier, Mutex};
-
-#[derive(Default)]
-pub struct Runtime;
-
-impl VMBinding for Runtime {
-    type VMObjectModel = Self;
-    type VMScanning = Self;
-    type VMCollection = Self;
-    type VMActivePlan = Self;
-    type VMReferenceGlue = Self;
-    type VMSlot = Found;
-    type VMMemorySlice = UnimplementedMemorySlice<Found>;
-
-    const MIN_ALIGNMENT: usize = 8;
-    const MAX_ALIGNMENT: usize = 8;
-}
-
-/// An object that a word points into. It stands for the word, which never has to change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Found(pub ObjectReference);
-
-impl Found {
-    #[inline(always)]
-    pub fn at(cell: Address) -> Self {
-        // SAFETY: cells are aligned, and none is at address zero.
-        Self(unsafe { ObjectReference::from_raw_address_unchecked(cell) })
-    }
-}
-
-impl Slot for Found {
-    #[inline(always)]
-    fn load(&self) -> Option<ObjectReference> {
-        Some(self.0)
-    }
-
-    fn store(&self, _: ObjectReference) {
-        unreachable!("nothing moves")
-    }
-}
+use mmtk::Mutator;
 
 /// Methods that BIBOP never calls.
 macro_rules! unused {
@@ -124,39 +81,10 @@ impl ActivePlan<Self> for Runtime {
     }
 }
 
-static UNSTARTED: Mutex<Vec<GCWorker<Runtime>>> = Mutex::new(Vec::new());
-
-/// Returns once no worker has anything left to ask of the C library's `malloc`.
-pub fn run_workers(mmtk: &'static MMTK<Runtime>) {
-    let workers = std::mem::take(&mut *UNSTARTED.lock().unwrap());
-    let ready = Arc::new(Barrier::new(workers.len() + 1));
-    for worker in workers {
-        let (ready, name) = (ready.clone(), format!("bibop-{}", worker.ordinal));
-        let run = move || {
-            // The first use registers a thread-local destructor, which allocates.
-            drop(crossbeam::epoch::pin());
-            // SAFETY: the set is filled before it is read. The program's signals are for its own threads.
-            unsafe {
-                let mut signals = std::mem::zeroed();
-                libc::sigfillset(&mut signals);
-                libc::pthread_sigmask(libc::SIG_BLOCK, &signals, std::ptr::null_mut());
-            }
-            ready.wait();
-            let thread = VMThread(OpaquePointer::from_address(Address::from_ref(mmtk)));
-            memory_manager::start_worker(mmtk, VMWorkerThread(thread), Box::new(worker));
-        };
-        std::thread::Builder::new()
-            .name(name)
-            .spawn(run)
-            .expect("the system can start a worker");
-    }
-    ready.wait();
-}
-
 impl Collection<Self> for Runtime {
     fn stop_all_mutators<F: FnMut(&'static mut Mutator<Self>)>(_: VMWorkerThread, _: F) {
         suspension::stop(
-            FROZEN
+            SNAPSHOT
                 .lock()
                 .unwrap()
                 .threads
@@ -167,11 +95,11 @@ impl Collection<Self> for Runtime {
 
     fn resume_mutators(_: VMWorkerThread) {
         suspension::resume();
-        collection::announce_end();
+        collection::notify_end();
     }
 
     fn spawn_gc_thread(_: VMThread, GCThreadContext::Worker(worker): GCThreadContext<Self>) {
-        UNSTARTED.lock().unwrap().push(*worker);
+        workers::add(*worker);
     }
 
     unused! {

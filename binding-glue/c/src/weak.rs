@@ -1,11 +1,11 @@
 //! Weak references and finalizers. A collection clears the references to what it did not reach, and
 //! then revives the objects that have finalizers.
 
+use crate::binding::Found;
 use crate::error::Error;
 use crate::heap::started;
 use crate::suspension::unstoppable;
 use crate::thread::Thread;
-use crate::vm::Found;
 use mmtk::util::{Address, ObjectReference};
 use mmtk::vm::ObjectTracer;
 use std::collections::{BTreeMap, BTreeSet};
@@ -119,7 +119,7 @@ pub fn process(tracer: &mut impl ObjectTracer) {
         }
         is_live
     });
-    // All are judged before the first is revived, since one may reach another.
+    // All are checked before the first is revived, since one may reach another.
     let revived = ready.len();
     finalizable.retain(|&object, &mut finalizer| {
         if !object.is_live() {

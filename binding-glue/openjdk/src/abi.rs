@@ -1,8 +1,8 @@
 //! The types that cross to HotSpot. `mmtkLibrary.hpp` mirrors them, field for field.
 
-use crate::mutators::Member;
+use crate::binding::OpenJdk;
 use crate::slot::JavaSlot;
-use crate::OpenJdk;
+use mmtk::numa::SizeClasses;
 use mmtk::util::{Address, ObjectReference, VMThread};
 use std::ffi::{c_char, c_int, c_void};
 use std::marker::PhantomData;
@@ -78,6 +78,22 @@ pub struct HeapTraits {
 pub struct Pump {
     pub cursor: Address,
     pub last: Address,
+}
+
+/// A thread's pumps. HotSpot finds each by its `PumpPlace`.
+#[repr(C)]
+pub struct Pumps {
+    /// The last stays empty. Large objects are sent there, and so to the slow path.
+    pub by_class: [Pump; SizeClasses::COUNT + 1],
+    /// The cells taken, less the objects of the slow path, which HotSpot counts itself.
+    pub uncounted_bytes: isize,
+}
+
+/// What a thread allocates with. Its address is that of its mutator.
+#[repr(C)]
+pub struct MutatorState {
+    pub mutator: Mutator,
+    pub pumps: Pumps,
 }
 
 /// Where a pump lies, from the start of its mutator, and the size of its cells.
@@ -274,11 +290,11 @@ pub struct Calls {
     pub create_heap: unsafe extern "C" fn(Option<&CompressedOops>) -> HeapTraits,
     pub start_workers: extern "C" fn(),
     pub describe_objects: unsafe extern "C" fn(&ObjectLayout),
-    pub bind_mutator: extern "C" fn(VMThread) -> *mut Member,
+    pub bind_mutator: extern "C" fn(VMThread) -> *mut MutatorState,
     pub destroy_mutator: extern "C" fn(VMThread),
     pub allocate_buffer: extern "C" fn(&mut Mutator, usize, usize) -> Buffer,
-    pub allocate: extern "C" fn(&mut Member, usize, bool) -> Address,
-    pub take_uncounted_bytes: extern "C" fn(&mut Member) -> isize,
+    pub allocate: extern "C" fn(&mut MutatorState, usize, bool) -> Address,
+    pub take_uncounted_bytes: extern "C" fn(&mut MutatorState) -> isize,
     pub object_written: extern "C" fn(&mut Mutator, ObjectReference),
     pub slots_written: extern "C" fn(&'static mut Mutator, Address, usize),
     pub forecast: extern "C" fn() -> Forecast,

@@ -1,10 +1,8 @@
 //! The slow paths of allocation. None collects or blocks: HotSpot does that when one fails.
 
-use crate::abi::{Buffer, Mutator};
+use crate::abi::{Buffer, Mutator, MutatorState};
+use crate::binding::{OpenJdk, ALIGNMENT};
 use crate::heap::heap;
-use crate::mutators::Member;
-use crate::object::ALIGNMENT;
-use crate::OpenJdk;
 use mmtk::numa::LARGE_OBJECT_BYTES;
 use mmtk::util::alloc::{
     AllocationOptions, AllocatorSelector, BumpAllocator, BumpPointer, ImmixAllocator,
@@ -87,8 +85,8 @@ fn bump_pointer(mutator: &mut Mutator) -> &mut BumpPointer {
 }
 
 /// Room for one object, or zero. With `may_grow`, a collection cannot help or has just been tried.
-pub extern "C" fn allocate(member: &mut Member, bytes: usize, may_grow: bool) -> Address {
-    let Member { mutator, pumps } = member;
+pub extern "C" fn allocate(state: &mut MutatorState, bytes: usize, may_grow: bool) -> Address {
+    let MutatorState { mutator, pumps } = state;
     if let Some(pages) = heap().pages {
         let mut allocate = || pumps.allocate(pages, bytes);
         let start = allocate().or_else(|| (may_grow && pages.grow(bytes)).then(allocate)?);

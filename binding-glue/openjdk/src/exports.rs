@@ -3,14 +3,15 @@
 use crate::abi::{hotspot, Calls, Upcalls, UPCALLS};
 use crate::heap::{self, heap};
 use crate::{
-    allocation, barrier, heap_walk, mutators, object, options, pause, pumps, references, workers,
+    allocation, barrier, collection, heap_walk, mutators, object, options, pause, pumps,
+    references, startup, workers,
 };
 use mmtk::util::{VMMutatorThread, VMThread};
 use std::ffi::CString;
 
 static CALLS: Calls = Calls {
     configure: options::configure,
-    create_heap: heap::create,
+    create_heap: startup::create_heap,
     start_workers: workers::start,
     describe_objects: object::describe,
     bind_mutator: mutators::bind,
@@ -20,10 +21,10 @@ static CALLS: Calls = Calls {
     take_uncounted_bytes: pumps::take_uncounted_bytes,
     object_written: barrier::object_written,
     slots_written: barrier::slots_written,
-    forecast: pause::forecast,
-    collect: pause::collect,
+    forecast: collection::forecast,
+    collect: collection::collect,
     enqueue_references: references::enqueue,
-    may_be_young: heap::may_be_young,
+    may_be_young: pause::may_be_young,
     usage: heap::usage,
     walk_heap: heap_walk::walk,
 };

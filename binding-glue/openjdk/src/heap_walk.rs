@@ -2,9 +2,9 @@
 //! this traces from the roots, with marks of its own and through every kind of reference.
 
 use crate::abi::{hotspot, RootGroup, RootScope, SlotSink};
-use crate::object::{self, ALIGNMENT};
+use crate::binding::{OpenJdk, ALIGNMENT};
+use crate::object;
 use crate::slot::JavaSlot;
-use crate::OpenJdk;
 use mmtk::util::ObjectReference;
 use mmtk::vm::slot::Slot;
 use mmtk::vm::ActivePlan;

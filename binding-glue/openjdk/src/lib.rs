@@ -6,10 +6,14 @@
 mod abi;
 mod allocation;
 mod barrier;
+mod binding;
+mod collection;
 mod exports;
+mod fatal;
 mod generation_flags;
 mod heap;
 mod heap_walk;
+mod init_cell;
 mod mutators;
 mod object;
 mod object_model;
@@ -23,20 +27,3 @@ mod scanning;
 mod slot;
 mod startup;
 mod workers;
-
-#[derive(Default)]
-struct OpenJdk;
-
-impl mmtk::vm::VMBinding for OpenJdk {
-    type VMObjectModel = Self;
-    type VMScanning = Self;
-    type VMCollection = Self;
-    type VMActivePlan = Self;
-    type VMReferenceGlue = Self;
-    type VMSlot = slot::JavaSlot;
-    type VMMemorySlice = slot::SlotRun;
-
-    const MIN_ALIGNMENT: usize = object::ALIGNMENT;
-    const MAX_ALIGNMENT: usize = object::ALIGNMENT;
-    const USE_ALLOCATION_OFFSET: bool = false;
-}

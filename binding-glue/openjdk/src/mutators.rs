@@ -1,53 +1,47 @@
 //! The threads that have a mutator. HotSpot adds and removes none during a safepoint.
 
-use crate::abi::Mutator;
+use crate::abi::{Mutator, MutatorState, Pumps};
+use crate::binding::OpenJdk;
 use crate::heap::heap;
-use crate::pumps::Pumps;
-use crate::{workers, OpenJdk};
+use crate::workers;
 use mmtk::memory_manager;
 use mmtk::util::{Address, VMMutatorThread, VMThread};
 use mmtk::vm::ActivePlan;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-/// What a thread allocates with. Its address is that of its mutator.
-#[repr(C)]
-pub struct Member {
-    pub mutator: Mutator,
-    pub pumps: Pumps,
-}
-
-/// From HotSpot's `Thread` to its boxed member.
+/// From HotSpot's `Thread` to its boxed state.
 static MUTATORS: Mutex<BTreeMap<Address, Address>> = Mutex::new(BTreeMap::new());
 
-pub extern "C" fn bind(thread: VMThread) -> *mut Member {
-    let member = Box::into_raw(Box::new(Member {
+pub extern "C" fn bind(thread: VMThread) -> *mut MutatorState {
+    let state = Box::into_raw(Box::new(MutatorState {
         mutator: *memory_manager::bind_mutator(heap().mmtk, VMMutatorThread(thread)),
         pumps: Pumps::EMPTY,
     }));
     MUTATORS
         .lock()
         .unwrap()
-        .insert(thread.0.to_address(), Address::from_mut_ptr(member));
-    member
+        .insert(thread.0.to_address(), Address::from_mut_ptr(state));
+    state
 }
 
 pub extern "C" fn destroy(thread: VMThread) {
-    let member = MUTATORS.lock().unwrap().remove(&thread.0.to_address());
+    let state = MUTATORS.lock().unwrap().remove(&thread.0.to_address());
     // SAFETY: `bind` made the box, and its thread is done with it.
-    let mut member = unsafe { Box::from_raw(member.expect("bound before").to_mut_ptr::<Member>()) };
-    memory_manager::destroy_mutator(&mut member.mutator);
+    let mut state =
+        unsafe { Box::from_raw(state.expect("bound before").to_mut_ptr::<MutatorState>()) };
+    memory_manager::destroy_mutator(&mut state.mutator);
 }
 
 /// Called at a safepoint, before a collection takes their pages back.
 pub fn empty_pumps() {
-    for member in MUTATORS.lock().unwrap().values() {
+    for state in MUTATORS.lock().unwrap().values() {
         // SAFETY: its thread is stopped, and no worker is using it yet.
-        unsafe { member.as_mut_ref::<Member>() }.pumps.empty();
+        unsafe { state.as_mut_ref::<MutatorState>() }.pumps.empty();
     }
 }
 
-fn lend(mutator: Address) -> &'static mut Mutator {
+fn mutator_at(mutator: Address) -> &'static mut Mutator {
     // SAFETY: MMTk asks for a mutator only on its own thread or while that thread is stopped.
     unsafe { mutator.as_mut_ref() }
 }
@@ -58,12 +52,16 @@ impl ActivePlan<OpenJdk> for OpenJdk {
     }
 
     fn mutator(thread: VMMutatorThread) -> &'static mut Mutator {
-        lend(MUTATORS.lock().unwrap()[&thread.0 .0.to_address()])
+        mutator_at(MUTATORS.lock().unwrap()[&thread.0 .0.to_address()])
     }
 
     fn mutators<'a>() -> Box<dyn Iterator<Item = &'a mut Mutator> + 'a> {
         let mutators: Vec<Address> = MUTATORS.lock().unwrap().values().copied().collect();
-        Box::new(mutators.into_iter().map(|mutator| &mut *lend(mutator)))
+        Box::new(
+            mutators
+                .into_iter()
+                .map(|mutator| &mut *mutator_at(mutator)),
+        )
     }
 
     fn number_of_mutators() -> usize {

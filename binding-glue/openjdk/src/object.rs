@@ -6,15 +6,14 @@
 //! are runs of slots, listed as oop maps behind the class's vtable and itable.
 
 use crate::abi::{hotspot, ObjectLayout, SlotSink};
+use crate::binding::ALIGNMENT;
+use crate::init_cell::InitCell;
 use crate::slot::{compressed, slot_bytes, JavaSlot};
-use crate::startup::Settled;
 use mmtk::util::constants::BYTES_IN_WORD;
 use mmtk::util::{Address, ObjectReference};
 use mmtk::vm::SlotVisitor;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-
-pub const ALIGNMENT: usize = 8;
 
 const KLASS_OFFSET: usize = BYTES_IN_WORD;
 
@@ -34,12 +33,12 @@ const MIRROR_ID: u32 = 2;
 const LOADER_ID: u32 = 3;
 
 // SAFETY: the layout is numbers and flags, for which zero is valid.
-static LAYOUT: Settled<ObjectLayout> = Settled::new(unsafe { std::mem::zeroed() });
+static LAYOUT: InitCell<ObjectLayout> = InitCell::new(unsafe { std::mem::zeroed() });
 
 /// # Safety
 /// No collection or heap walk has begun yet.
 pub unsafe extern "C" fn describe(layout: &ObjectLayout) {
-    LAYOUT.settle(*layout);
+    LAYOUT.set(*layout);
 }
 
 #[repr(C)]

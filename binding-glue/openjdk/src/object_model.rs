@@ -4,8 +4,8 @@
 //! lock. The forwarding bits lie above, so a copy carries all of that along and none is saved aside.
 
 use crate::abi::hotspot;
-use crate::object::{self, ALIGNMENT};
-use crate::OpenJdk;
+use crate::binding::{OpenJdk, ALIGNMENT};
+use crate::object;
 use mmtk::util::copy::{CopySemantics, GCWorkerCopyContext};
 use mmtk::util::{Address, ObjectReference};
 use mmtk::vm::{

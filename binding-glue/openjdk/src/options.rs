@@ -1,8 +1,8 @@
 //! MMTk's options. `-XX:ThirdPartyHeapOptions` wins over `MMTK_*`, which wins over the JVM's flags.
 
 use crate::abi::{Flags, Settings};
+use crate::fatal::refuse;
 use crate::generation_flags;
-use crate::startup::refuse;
 use mmtk::util::heap::vm_layout::VMLayout;
 use mmtk::util::options::{GCTriggerSelector, Options, PlanSelector};
 use mmtk::MMTKBuilder;

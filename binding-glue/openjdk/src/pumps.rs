@@ -4,25 +4,16 @@
 //! A call from generated code costs as much as dozens of objects, so a pump takes a whole page at once.
 //! Its runs of free cells are chained: the last cell of each holds the pump's next state.
 
-use crate::abi::{Pump, PumpPlace};
-use crate::mutators::Member;
+use crate::abi::{MutatorState, Pump, PumpPlace, Pumps};
 use mmtk::numa::{PagedHeap, SizeClasses, LARGEST_CELL_BYTES};
 use mmtk::util::constants::BYTES_IN_WORD;
 use mmtk::util::Address;
 
-#[repr(C)]
-pub struct Pumps {
-    /// The last stays empty. Large objects are sent there, and so to the slow path.
-    by_class: [Pump; SizeClasses::COUNT + 1],
-    /// The cells taken, less the objects of the slow path, which HotSpot counts itself.
-    uncounted_bytes: isize,
-}
-
 /// What to add to HotSpot's count of the bytes that the thread has allocated. Flight Recorder needs
 /// that count to rise at every slow allocation, so an excess waits for the next page.
-pub extern "C" fn take_uncounted_bytes(member: &mut Member) -> isize {
-    let bytes = member.pumps.uncounted_bytes.max(0);
-    member.pumps.uncounted_bytes -= bytes;
+pub extern "C" fn take_uncounted_bytes(state: &mut MutatorState) -> isize {
+    let bytes = state.pumps.uncounted_bytes.max(0);
+    state.pumps.uncounted_bytes -= bytes;
     bytes
 }
 
@@ -35,7 +26,7 @@ const EMPTY: Pump = Pump {
 pub fn places(heap: &PagedHeap) -> Vec<PumpPlace> {
     let place = |words| {
         let class = SizeClasses::class_of(words * BYTES_IN_WORD);
-        let offset = std::mem::offset_of!(Member, pumps.by_class)
+        let offset = std::mem::offset_of!(MutatorState, pumps.by_class)
             + class.unwrap_or(SizeClasses::COUNT) * size_of::<Pump>();
         PumpPlace {
             offset: offset.try_into().expect("a mutator is small"),

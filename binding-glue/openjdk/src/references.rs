@@ -11,11 +11,12 @@
 //! 5. After the collection, `enqueue` links the pending list and runs the write barrier.
 
 use crate::abi::{hotspot, Forwarder, Mutator, Phase};
+use crate::binding::OpenJdk;
 use crate::heap::heap;
 use crate::object::{Reference, Strength};
-use crate::referents::{survivor, Verdicts};
+use crate::referents::{survivor, Processed};
 use crate::slot::JavaSlot;
-use crate::{pause, workers, OpenJdk};
+use crate::{pause, workers};
 use mmtk::scheduler::{GCWork, GCWorker, WorkBucketStage};
 use mmtk::util::{ObjectReference, VMWorkerThread};
 use mmtk::vm::slot::Slot;
@@ -30,10 +31,6 @@ const REFERENCES_IN_A_SHARE: usize = 4096;
 /// Changes only while no worker scans, and the scheduler's locks order it with their reads.
 static DISCOVERING: AtomicBool = AtomicBool::new(false);
 
-/// The references that one worker has discovered, by `Strength`.
-#[derive(Default)]
-pub struct Discovered([Vec<Reference>; 4]);
-
 /// What `process` does next.
 #[derive(Clone, Copy)]
 enum Step {
@@ -47,14 +44,14 @@ enum Step {
 struct Outcome {
     step: Step,
     /// One for each share.
-    verdicts: Vec<Verdicts>,
+    processed: Vec<Processed>,
     /// By `Strength`.
     counts: [usize; 4],
 }
 
 static OUTCOME: Mutex<Outcome> = Mutex::new(Outcome {
     step: Step::SoftAndWeak,
-    verdicts: Vec::new(),
+    processed: Vec::new(),
     counts: [0; 4],
 });
 
@@ -115,16 +112,16 @@ impl Outcome {
         if shared {
             share(shares.map(Clearing));
         } else {
-            self.verdicts.extend(shares.map(Verdicts::clear_dead));
+            self.processed.extend(shares.map(Processed::clear_dead));
         }
         shared
     }
 
     fn revive_finalizable(&mut self, tracer: &mut impl ObjectTracer) -> bool {
         let references = self.take_discovered(Strength::Final).concat();
-        let verdicts = Verdicts::revive_dead(references, tracer);
-        let revived = !verdicts.pending.is_empty();
-        self.verdicts.push(verdicts);
+        let processed = Processed::revive_dead(references, tracer);
+        let revived = !processed.pending.is_empty();
+        self.processed.push(processed);
         revived
     }
 }
@@ -134,8 +131,8 @@ struct Clearing(Vec<Reference>);
 
 impl GCWork<OpenJdk> for Clearing {
     fn do_work(&mut self, _worker: &mut GCWorker<OpenJdk>, _mmtk: &'static MMTK<OpenJdk>) {
-        let verdicts = Verdicts::clear_dead(std::mem::take(&mut self.0));
-        OUTCOME.lock().unwrap().verdicts.push(verdicts);
+        let processed = Processed::clear_dead(std::mem::take(&mut self.0));
+        OUTCOME.lock().unwrap().processed.push(processed);
     }
 }
 
@@ -205,8 +202,8 @@ pub fn process(tracer: &mut impl ObjectTracer) -> bool {
 
 /// Updates the pending references. Only a young collection has others listed.
 pub fn forward(tracer: &mut impl ObjectTracer) {
-    for verdicts in &mut OUTCOME.lock().unwrap().verdicts {
-        for reference in &mut verdicts.pending {
+    for processed in &mut OUTCOME.lock().unwrap().processed {
+        for reference in &mut processed.pending {
             reference.0 = tracer.trace_object(reference.0);
         }
     }
@@ -220,11 +217,11 @@ pub extern "C" fn enqueue(
     let mut written = |reference: Reference, slot: JavaSlot| {
         memory_manager::object_reference_write_post(mutator, reference.0, slot, slot.load());
     };
-    for verdicts in OUTCOME.lock().unwrap().verdicts.drain(..) {
-        for reference in verdicts.old_to_young {
+    for processed in OUTCOME.lock().unwrap().processed.drain(..) {
+        for reference in processed.old_to_young {
             written(reference, reference.referent());
         }
-        for reference in verdicts.pending {
+        for reference in processed.pending {
             reference.discovered().set(head);
             written(reference, reference.discovered());
             head = Some(reference.0);
@@ -250,7 +247,7 @@ impl ReferenceGlue<OpenJdk> for OpenJdk {
     }
 
     fn enqueue_references(references: &[ObjectReference], _worker: VMWorkerThread) {
-        OUTCOME.lock().unwrap().verdicts.push(Verdicts {
+        OUTCOME.lock().unwrap().processed.push(Processed {
             pending: references.iter().copied().map(Reference).collect(),
             old_to_young: Vec::new(),
         });

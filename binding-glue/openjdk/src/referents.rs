@@ -1,7 +1,7 @@
-//! Decides the fate of discovered references: each follows its referent, or becomes pending.
+//! Processes discovered references: each follows its referent, or becomes pending.
 //!
 //! The object barrier can have an old reference scanned, and so discovered, more than once. It
-//! must still become pending only once, even if two workers judge it at the same time.
+//! must still become pending only once, even if two workers process it at the same time.
 
 use crate::object::Reference;
 use crate::pause;
@@ -9,7 +9,7 @@ use mmtk::util::ObjectReference;
 use mmtk::vm::slot::Slot;
 use mmtk::vm::ObjectTracer;
 
-/// How many references lie between one whose referent is fetched and one that is judged.
+/// How many references lie between one whose referent is fetched and one that is processed.
 const LOOK_AHEAD: usize = 12;
 
 /// Where the object is now, if the trace has reached it.
@@ -19,19 +19,23 @@ pub fn survivor(object: ObjectReference) -> Option<ObjectReference> {
         .then(|| object.get_forwarded_object().unwrap_or(object))
 }
 
+/// The references that one worker has discovered, by `Strength`.
+#[derive(Default)]
+pub struct Discovered(pub [Vec<Reference>; 4]);
+
 /// The references that need more done to them once the collection is over.
 #[derive(Default)]
-pub struct Verdicts {
+pub struct Processed {
     /// To go on the pending list.
     pub pending: Vec<Reference>,
     /// Old, with a referent that is still young, so the write barrier must see them.
     pub old_to_young: Vec<Reference>,
 }
 
-impl Verdicts {
+impl Processed {
     /// For soft, weak and phantom references.
     pub fn clear_dead(references: Vec<Reference>) -> Self {
-        let mut verdicts = Self::default();
+        let mut processed = Self::default();
         for (index, &reference) in references.iter().enumerate() {
             if let Some(later) = references.get(index + 2 * LOOK_AHEAD) {
                 later.referent().prefetch();
@@ -39,31 +43,31 @@ impl Verdicts {
             if let Some(sooner) = references.get(index + LOOK_AHEAD) {
                 sooner.referent().prefetch_target();
             }
-            if verdicts.dead_referent(reference).is_some() && reference.referent().take() {
-                verdicts.pending.push(reference);
+            if processed.dead_referent(reference).is_some() && reference.referent().take() {
+                processed.pending.push(reference);
             }
         }
-        verdicts
+        processed
     }
 
-    /// For all final references at once. All are judged before the first referent is revived, since
+    /// For all final references at once. All are checked before the first referent is revived, since
     /// one finalizable object may reach another.
     pub fn revive_dead(references: Vec<Reference>, tracer: &mut impl ObjectTracer) -> Self {
-        let mut verdicts = Self::default();
+        let mut processed = Self::default();
         let mut finalizable = Vec::new();
         for reference in references {
             if reference.next().load().is_none() {
-                if let Some(referent) = verdicts.dead_referent(reference) {
+                if let Some(referent) = processed.dead_referent(reference) {
                     reference.next().store(reference.0);
                     finalizable.push((reference, referent));
                 }
             }
         }
         for (reference, referent) in finalizable {
-            verdicts.keep(reference, tracer.trace_object(referent));
-            verdicts.pending.push(reference);
+            processed.keep(reference, tracer.trace_object(referent));
+            processed.pending.push(reference);
         }
-        verdicts
+        processed
     }
 
     /// Updates the referent and returns `None`, unless there is one and it was not reached.

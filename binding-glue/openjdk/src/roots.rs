@@ -4,9 +4,10 @@
 //! reaches a loader through its objects, and what is left of both is updated as a weak table is.
 
 use crate::abi::{hotspot, RootGroup, RootScope, SlotSink};
+use crate::binding::OpenJdk;
 use crate::heap::heap;
+use crate::pause;
 use crate::slot::JavaSlot;
-use crate::{pause, OpenJdk};
 use mmtk::scheduler::{GCWork, GCWorker, WorkBucketStage};
 use mmtk::util::VMThread;
 use mmtk::vm::slot::Slot;

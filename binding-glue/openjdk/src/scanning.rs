@@ -1,8 +1,9 @@
 //! MMTk's `Scanning`, made of `object`, `roots` and `references`.
 
 use crate::abi::{hotspot, Mutator};
+use crate::binding::OpenJdk;
 use crate::slot::JavaSlot;
-use crate::{object, references, roots, OpenJdk};
+use crate::{object, references, roots};
 use mmtk::scheduler::GCWorker;
 use mmtk::util::{Address, ObjectReference, VMWorkerThread};
 use mmtk::vm::{ObjectTracerContext, RootsWorkFactory, Scanning, SlotVisitor};

@@ -1,6 +1,6 @@
 //! Places that hold a reference: 32 bits under compressed oops, and 64 bits otherwise or in roots.
 
-use crate::startup::Settled;
+use crate::init_cell::InitCell;
 use mmtk::util::{Address, ObjectReference};
 use mmtk::vm::slot::{MemorySlice, Slot};
 use std::arch::x86_64::{_mm_prefetch, _MM_HINT_T0};
@@ -12,7 +12,7 @@ struct Encoding {
     shift: u32,
 }
 
-static ENCODING: Settled<Encoding> = Settled::new(Encoding {
+static ENCODING: InitCell<Encoding> = InitCell::new(Encoding {
     compressed: false,
     base: Address::ZERO,
     shift: 0,
@@ -21,7 +21,7 @@ static ENCODING: Settled<Encoding> = Settled::new(Encoding {
 /// # Safety
 /// No other thread uses this library yet.
 pub unsafe fn compress(base: Address, shift: u32) {
-    ENCODING.settle(Encoding {
+    ENCODING.set(Encoding {
         compressed: true,
         base,
         shift,

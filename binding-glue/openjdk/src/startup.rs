@@ -1,34 +1,73 @@
-//! What is settled while the JVM starts.
+//! Creates the heap, and describes it to HotSpot.
 
-use std::cell::UnsafeCell;
-use std::fmt::Display;
+use crate::abi::{CompressedOops, HeapTraits};
+use crate::binding::OpenJdk;
+use crate::heap::{self, Heap};
+use crate::{allocation, options, pumps, slot};
+use mmtk::memory_manager;
+use mmtk::numa::{GenerationalHeap, PagedHeap};
+use mmtk::plan::BarrierSelector;
+use mmtk::util::heap::vm_layout::{vm_layout, VMLayout};
+use mmtk::util::Address;
+use mmtk::vm::ObjectModel;
 
-/// Ends the process over a setting that cannot work.
-pub fn refuse(cause: impl Display) -> ! {
-    eprintln!("numagc: {cause}");
-    std::process::exit(1)
+/// Without compressed oops the heap lies in MMTk's default layout.
+///
+/// # Safety
+/// No other thread uses this library yet.
+pub unsafe extern "C" fn create_heap(compressed: Option<&CompressedOops>) -> HeapTraits {
+    let mut builder = options::builder();
+    if let Some(compressed) = compressed {
+        slot::compress(compressed.base, compressed.shift as u32);
+        let log_address_space = compressed.end.as_usize().next_power_of_two().ilog2() as usize;
+        builder.set_vm_layout(VMLayout {
+            log_address_space,
+            heap_start: compressed.start,
+            heap_end: compressed.end,
+            log_space_extent: log_address_space.min(31),
+            force_use_contiguous_spaces: false,
+        });
+    }
+    let heap_bytes = options::heap_bytes(&builder.options).expect("checked by configure");
+    let mmtk = &*Box::leak(memory_manager::mmtk_init::<OpenJdk>(&builder));
+    let heap = heap::install(Heap {
+        mmtk,
+        generations: mmtk::numa::generational_heap(mmtk),
+        pages: mmtk::numa::paged_heap(mmtk),
+        max_bytes: *heap_bytes.end(),
+    });
+    traits(heap)
 }
 
-/// A value that start-up writes, and that per-object code then reads without any check.
-pub struct Settled<T>(UnsafeCell<T>);
-
-// SAFETY: `settle` rules out a concurrent read, and all other access is shared.
-unsafe impl<T: Sync> Sync for Settled<T> {}
-
-impl<T> Settled<T> {
-    pub const fn new(placeholder: T) -> Self {
-        Self(UnsafeCell::new(placeholder))
-    }
-
-    /// # Safety
-    /// No reference from `get` is alive, and this call happens before every later `get`.
-    pub unsafe fn settle(&self, value: T) {
-        *self.0.get() = value;
-    }
-
-    #[inline(always)]
-    pub fn get(&self) -> &T {
-        // SAFETY: the only writer is `settle`, whose caller excludes readers.
-        unsafe { &*self.0.get() }
+fn traits(heap: &Heap) -> HeapTraits {
+    let constraints = heap.mmtk.get_plan().constraints();
+    let cards = heap.generations.and_then(GenerationalHeap::card_table_base);
+    let logs_objects = match heap.generations {
+        Some(_) => cards.is_none(),
+        None => constraints.barrier == BarrierSelector::ObjectBarrier,
+    };
+    let log_bits = OpenJdk::GLOBAL_LOG_BIT_SPEC
+        .extract_side_spec()
+        .get_starting_address();
+    let whole_layout = vm_layout().heap_start..vm_layout().heap_end;
+    let range = (heap.generations.map(GenerationalHeap::reserved))
+        .or(heap.pages.map(PagedHeap::reserved))
+        .unwrap_or(whole_layout);
+    let places = heap.pages.map(|pages| &*pumps::places(pages).leak());
+    HeapTraits {
+        start: range.start,
+        end: range.end,
+        card_table_base: cards.unwrap_or(Address::ZERO),
+        log_bits_base: if logs_objects {
+            log_bits
+        } else {
+            Address::ZERO
+        },
+        max_buffer_bytes: allocation::max_buffer_bytes(),
+        pump_places: places.map_or(std::ptr::null(), <[_]>::as_ptr),
+        pump_place_count: places.map_or(0, <[_]>::len),
+        collects: constraints.collects_garbage,
+        moves: constraints.moves_objects,
+        has_generations: heap.generations.is_some(),
     }
 }

@@ -1,9 +1,9 @@
 //! MMTk's workers. The thread handle that MMTk passes around for one points to its own state.
 
 use crate::abi::hotspot;
+use crate::binding::OpenJdk;
 use crate::heap::heap;
-use crate::references::Discovered;
-use crate::OpenJdk;
+use crate::referents::Discovered;
 use mmtk::memory_manager;
 use mmtk::scheduler::GCWorker;
 use mmtk::util::{Address, OpaquePointer, VMThread, VMWorkerThread};
