@@ -4,7 +4,7 @@
 //! processor near it. A CPU whose own node has no allowed memory joins the nearest that has. Memory
 //! that no CPU joins serves only as the kernel's overflow.
 
-use super::machine::{Cpu, KernelNode, Machine};
+use super::machine::{Cpu, KernelNode, Machine, ProcessPolicy};
 use itertools::Itertools;
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -23,6 +23,8 @@ pub(super) struct Discovery {
     pub nodes: Vec<Node>,
     /// The nodes that the user has confined the process's memory to.
     pub bound: Option<Vec<KernelNode>>,
+    /// The user has said where the process's pages go.
+    pub follows_process_policy: bool,
     /// The kernel does not let us set memory policies.
     pub denied: bool,
 }
@@ -35,14 +37,18 @@ pub(super) fn imagine(machine: &dyn Machine, count: usize) -> Discovery {
     };
     Discovery {
         nodes: (0..count).map(node).collect(),
+        follows_process_policy: matches!(machine.process_policy(), Ok(ProcessPolicy::Directed)),
         ..Discovery::default()
     }
 }
 
 /// With `by_cache`, CPUs that share memory but not their last-level cache are separate nodes.
 pub(super) fn discover(machine: &dyn Machine, by_cache: bool) -> Discovery {
-    let (has_numa, bound, denial) = match machine.bound_nodes() {
-        Ok(bound) => (true, bound, None),
+    let policy = machine.process_policy();
+    let follows_process_policy = matches!(policy, Ok(ProcessPolicy::Directed));
+    let (has_numa, bound, denial) = match policy {
+        Ok(ProcessPolicy::Bind(bound)) => (true, Some(bound), None),
+        Ok(ProcessPolicy::Local | ProcessPolicy::Directed) => (true, None, None),
         Err(cause) if cause.kind() == ErrorKind::Unsupported => (false, None, None),
         Err(cause) => (true, None, Some(cause)),
     };
@@ -78,6 +84,7 @@ pub(super) fn discover(machine: &dyn Machine, by_cache: bool) -> Discovery {
     Discovery {
         nodes,
         bound: bound.map(|_| usable),
+        follows_process_policy,
         denied: denial.is_some(),
     }
 }

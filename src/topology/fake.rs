@@ -1,8 +1,8 @@
 //! A machine of any shape, for tests.
 
-use super::machine::{Cpu, KernelNode, Machine, Policy};
+use super::machine::{Cpu, KernelNode, Machine, Policy, ProcessPolicy};
+use super::nodes::Topology;
 use super::thread::Thread;
-use super::Topology;
 use crate::options::TopologyChoice;
 use crate::util::Address;
 use itertools::Itertools;
@@ -18,6 +18,8 @@ pub(crate) struct Fake {
     pub allowed_cpus: Vec<usize>,
     pub cpuset_nodes: Vec<usize>,
     pub bound: Option<Vec<usize>>,
+    /// The process has an interleaving or preferring policy.
+    pub directed: bool,
     pub quota: Option<usize>,
     pub cpus_per_cache: usize,
     /// Nodes lie on a line. Otherwise all are equally far apart.
@@ -31,6 +33,9 @@ pub(crate) struct Fake {
 #[derive(Default)]
 pub(crate) struct State {
     pub current_cpu: usize,
+    /// The node that every page is on, and how often that has been asked.
+    pub page_node: Option<usize>,
+    pub page_queries: usize,
     pub policies: Vec<String>,
     pub warnings: Vec<String>,
     pub bindings: Vec<(Thread, Vec<Cpu>)>,
@@ -92,9 +97,13 @@ impl Machine for Fake {
         Ok(())
     }
 
-    fn bound_nodes(&self) -> io::Result<Option<Vec<KernelNode>>> {
+    fn process_policy(&self) -> io::Result<ProcessPolicy> {
         outcome(self.get_policy_errno)?;
-        Ok(self.bound.as_deref().map(kernel_nodes))
+        Ok(match &self.bound {
+            Some(nodes) => ProcessPolicy::Bind(kernel_nodes(nodes)),
+            None if self.directed => ProcessPolicy::Directed,
+            None => ProcessPolicy::Local,
+        })
     }
 
     fn allowed_nodes(&self) -> Vec<KernelNode> {
@@ -119,6 +128,13 @@ impl Machine for Fake {
     fn node_of(&self, cpu: Cpu) -> Option<KernelNode> {
         self.assert_numa();
         Some(KernelNode(self.layout[cpu.0]))
+    }
+
+    fn node_of_page(&self, _: Address) -> Option<KernelNode> {
+        self.assert_numa();
+        let mut state = self.state.lock().unwrap();
+        state.page_queries += 1;
+        state.page_node.map(KernelNode)
     }
 
     fn distance(&self, from: KernelNode, to: KernelNode) -> u32 {

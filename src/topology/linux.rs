@@ -1,6 +1,6 @@
 //! The real machine. libnuma is loaded at run time, so a machine without it still runs.
 
-use super::machine::{Cpu, KernelNode, Machine, Policy};
+use super::machine::{Cpu, KernelNode, Machine, Policy, ProcessPolicy};
 use super::thread::Thread;
 use crate::util::Address;
 use itertools::Itertools;
@@ -17,6 +17,11 @@ const MAX_NODES: usize = 1024;
 const NODE_MASK_LENGTH: usize = MAX_NODES + 1;
 /// The bits of a policy's mode that are not flags.
 const MODE_BITS: c_int = 0xff;
+/// From linux/mempolicy.h, which the `libc` crate has only in part.
+const MPOL_PREFERRED_MANY: c_int = 5;
+const MPOL_WEIGHTED_INTERLEAVE: c_int = 6;
+const MPOL_F_NODE: c_ulong = 1;
+const MPOL_F_ADDR: c_ulong = 2;
 const WORD_BITS: usize = c_ulong::BITS as usize;
 
 pub(super) struct Linux;
@@ -55,7 +60,7 @@ impl Libnuma {
 }
 
 fn libnuma() -> &'static Libnuma {
-    LIBNUMA.as_ref().expect("`bound_nodes` found libnuma")
+    LIBNUMA.as_ref().expect("`process_policy` found libnuma")
 }
 
 impl Machine for Linux {
@@ -119,7 +124,7 @@ impl Machine for Linux {
 
     // `numa_available` is no use here: some versions take a denied call for a success, and others
     // for a kernel without NUMA.
-    fn bound_nodes(&self) -> io::Result<Option<Vec<KernelNode>>> {
+    fn process_policy(&self) -> io::Result<ProcessPolicy> {
         LIBNUMA.as_ref().ok_or(io::ErrorKind::Unsupported)?;
         let mut mode: c_int = 0;
         let mut mask = mask_of(MAX_NODES, []);
@@ -134,7 +139,10 @@ impl Machine for Linux {
                 0usize,
             )
         })?;
-        Ok((mode & MODE_BITS == libc::MPOL_BIND).then(|| members(&mask).map(KernelNode).collect()))
+        Ok(decode_policy(
+            mode,
+            members(&mask).map(KernelNode).collect(),
+        ))
     }
 
     fn allowed_nodes(&self) -> Vec<KernelNode> {
@@ -150,6 +158,22 @@ impl Machine for Linux {
         // SAFETY: It checks its argument.
         let node = unsafe { (libnuma().node_of_cpu)(cpu.0 as c_int) };
         usize::try_from(node).ok().map(KernelNode)
+    }
+
+    fn node_of_page(&self, page: Address) -> Option<KernelNode> {
+        let mut node: c_int = 0;
+        // SAFETY: The kernel writes one integer and no mask, and checks the address.
+        let status = unsafe {
+            libc::syscall(
+                libc::SYS_get_mempolicy,
+                &raw mut node,
+                ptr::null_mut::<c_ulong>(),
+                0usize,
+                page.as_usize(),
+                MPOL_F_NODE | MPOL_F_ADDR,
+            )
+        };
+        checked(status).ok().map(|()| KernelNode(node as usize))
     }
 
     fn distance(&self, from: KernelNode, to: KernelNode) -> u32 {
@@ -195,6 +219,19 @@ impl Machine for Linux {
     }
 }
 
+fn decode_policy(mode: c_int, nodes: Vec<KernelNode>) -> ProcessPolicy {
+    match mode & MODE_BITS {
+        libc::MPOL_BIND => ProcessPolicy::Bind(nodes),
+        // This is how kernels before 5.14 report `numactl --localalloc`.
+        libc::MPOL_PREFERRED if nodes.is_empty() => ProcessPolicy::Local,
+        libc::MPOL_PREFERRED
+        | MPOL_PREFERRED_MANY
+        | libc::MPOL_INTERLEAVE
+        | MPOL_WEIGHTED_INTERLEAVE => ProcessPolicy::Directed,
+        _ => ProcessPolicy::Local,
+    }
+}
+
 pub(super) fn checked(status: c_long) -> io::Result<()> {
     match status {
         -1 => Err(io::Error::last_os_error()),
@@ -217,7 +254,6 @@ fn members(mask: &[c_ulong]) -> impl Iterator<Item = usize> + '_ {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::topology::memory::Mapping;
 
     #[test]
     fn a_bound_thread_runs_on_its_cpu() {
@@ -229,16 +265,47 @@ mod tests {
     }
 
     #[test]
+    fn only_interleaving_and_preferring_direct_pages() {
+        let nodes = || vec![KernelNode(1)];
+        for mode in [
+            libc::MPOL_PREFERRED,
+            MPOL_PREFERRED_MANY,
+            libc::MPOL_INTERLEAVE | libc::MPOL_F_STATIC_NODES,
+            MPOL_WEIGHTED_INTERLEAVE,
+        ] {
+            assert_eq!(decode_policy(mode, nodes()), ProcessPolicy::Directed);
+        }
+        for mode in [libc::MPOL_DEFAULT, libc::MPOL_LOCAL, libc::MPOL_PREFERRED] {
+            assert_eq!(decode_policy(mode, Vec::new()), ProcessPolicy::Local);
+        }
+        assert_eq!(
+            decode_policy(libc::MPOL_BIND, nodes()),
+            ProcessPolicy::Bind(nodes())
+        );
+    }
+
+    #[test]
+    fn the_kernel_gives_the_node_of_a_written_page_and_none_for_an_unmapped_one() {
+        if let Err(cause) = Linux.process_policy() {
+            return eprintln!("this machine has no memory policies: {cause}");
+        }
+        let written = Box::new(1u8);
+        let node = Linux.node_of_page(Address::from_ref(&*written)).unwrap();
+        assert!(Linux.allowed_nodes().contains(&node));
+        assert_eq!(Linux.node_of_page(Address::ZERO), None);
+    }
+
+    #[test]
     fn the_kernel_records_each_policy() {
-        if let Err(cause) = Linux.bound_nodes() {
+        if let Err(cause) = Linux.process_policy() {
             return eprintln!("this machine has no memory policies: {cause}");
         }
         let nodes = [Linux.allowed_nodes()[0]];
         assert!(Linux.has_memory(nodes[0]));
         // The pages on either side keep the kernel from merging the range with another mapping.
         let bytes = 1 << 16;
-        let mapping = Mapping::new(3 * bytes).unwrap();
-        let start = mapping.start() + bytes;
+        let memory = vec![0u8; 4 * bytes];
+        let start = Address::from_ptr(memory.as_ptr()).align_up(bytes) + bytes;
         for (policy, name) in [
             (Policy::Prefer(nodes[0]), "prefer"),
             (Policy::PreferWithin(nodes[0], &nodes), "bind"),

@@ -23,6 +23,17 @@ pub(crate) enum Policy<'a> {
     Interleave(&'a [KernelNode]),
 }
 
+/// The memory policy that the user started the process with.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum ProcessPolicy {
+    /// A page goes to the node of the thread that first touches it.
+    Local,
+    /// The same, but never outside these nodes.
+    Bind(Vec<KernelNode>),
+    /// Pages are interleaved, or go to preferred nodes, whichever thread touches them.
+    Directed,
+}
+
 /// The kernel and libnuma, or a test's imitation of them.
 pub(crate) trait Machine: Send + Sync {
     /// The calling thread's affinity mask. Never empty.
@@ -38,9 +49,9 @@ pub(crate) trait Machine: Send + Sync {
     /// Whether the kernel moves pages that have no policy towards the threads that use them.
     fn balances_pages(&self) -> bool;
 
-    /// The nodes that the process's memory policy confines it to, if it does. The error is
-    /// `Unsupported` on a machine without NUMA or libnuma, where no method below may be called.
-    fn bound_nodes(&self) -> io::Result<Option<Vec<KernelNode>>>;
+    /// The error is `Unsupported` on a machine without NUMA or libnuma, where no method below may be
+    /// called.
+    fn process_policy(&self) -> io::Result<ProcessPolicy>;
     /// The nodes whose memory the cpuset allows.
     fn allowed_nodes(&self) -> Vec<KernelNode>;
     fn memory_bytes(&self, node: KernelNode) -> u64;
@@ -48,6 +59,8 @@ pub(crate) trait Machine: Send + Sync {
         self.memory_bytes(node) > 0
     }
     fn node_of(&self, cpu: Cpu) -> Option<KernelNode>;
+    /// Where a page that has been written to lies, if the kernel says.
+    fn node_of_page(&self, page: Address) -> Option<KernelNode>;
     fn distance(&self, from: KernelNode, to: KernelNode) -> u32;
     fn set_policy(&self, range: Range<Address>, policy: Policy) -> io::Result<()>;
 

@@ -1,6 +1,7 @@
 //! The topology in words, for `numagc topology`.
 
-use super::{Cpu, Topology};
+use super::machine::Cpu;
+use super::nodes::Topology;
 use itertools::Itertools;
 use std::io::ErrorKind;
 
@@ -24,8 +25,10 @@ impl Topology {
     /// The kernel's nodes, and then the heap's. It also warns of what a collector passes over in silence.
     pub fn survey(&self) -> String {
         let mut lines = self.survey_kernel();
-        let kind = if self.is_virtual {
+        let kind = if self.is_virtual() {
             " (virtual: no memory is bound)"
+        } else if self.follows_process_policy() {
+            " (no memory is bound: pages follow the process's memory policy)"
         } else {
             ""
         };
@@ -47,7 +50,7 @@ impl Topology {
         let machine = &*self.machine;
         let online = machine.online_nodes();
         if machine
-            .bound_nodes()
+            .process_policy()
             .is_err_and(|cause| cause.kind() == ErrorKind::Unsupported)
         {
             if online.len() > 1 {
@@ -57,7 +60,7 @@ impl Topology {
                 "Nodes of the kernel: unknown, for want of NUMA support or of libnuma".into(),
             ];
         }
-        if online.len() > 1 && machine.balances_pages() {
+        if online.len() > 1 && machine.balances_pages() && !self.follows_process_policy() {
             self.warn(
                 "kernel.numa_balancing is on, so the kernel moves the pages of first-touch spaces",
             );
@@ -82,7 +85,7 @@ impl Topology {
             .filter(is_unused)
             .map(|node| node.0)
             .join(", ");
-        if !unused.is_empty() && !self.is_virtual {
+        if !unused.is_empty() && !self.is_virtual() && !self.follows_process_policy() {
             self.warn(&format!("the heap is not placed on kernel node {unused}: no allowed CPU may use it as its own"));
         }
         lines
@@ -119,6 +122,21 @@ Nodes of the heap
             survey(Fake::new(&[8, 252], 2)),
             (expected.into(), String::new())
         );
+    }
+
+    #[test]
+    fn a_policy_of_the_process_is_reported_and_may_use_any_node() {
+        let (text, warnings) = survey(Fake {
+            directed: true,
+            allowed_cpus: vec![0],
+            balances_pages: true,
+            ..Fake::new(&[0, 1], 2)
+        });
+        assert!(
+            text.contains("follow the process's memory policy"),
+            "{text}"
+        );
+        assert_eq!(warnings, "");
     }
 
     #[test]

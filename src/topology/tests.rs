@@ -1,7 +1,12 @@
 //! Shapes of machine that break NUMA-aware programs.
 
 use super::fake::Fake;
-use super::*;
+use super::linux::Linux;
+use super::machine::{Cpu, Machine};
+use super::nodes::{NodeId, Placement, Topology};
+use crate::options::TopologyChoice;
+use crate::util::Address;
+use itertools::Itertools;
 use TopologyChoice::{System, Virtual, L3};
 
 fn cpus(topology: &Topology) -> Vec<Vec<usize>> {
@@ -28,6 +33,98 @@ fn warnings(machine: &Fake) -> Vec<String> {
 fn node_on(machine: &Fake, topology: &Topology, cpu: usize) -> usize {
     machine.state.lock().unwrap().current_cpu = cpu;
     topology.current_node().index()
+}
+
+/// The answer for a page that was meant for the heap's node `intended`, and lies on kernel node `found`.
+fn node_of_page(
+    machine: &Fake,
+    topology: &Topology,
+    intended: usize,
+    found: Option<usize>,
+) -> usize {
+    machine.state.lock().unwrap().page_node = found;
+    topology
+        .node_of_page(Address::ZERO, NodeId::new(intended))
+        .index()
+}
+
+#[test]
+fn a_policy_that_directs_the_pages_of_the_process_is_not_overridden() {
+    let plain = || Fake::new(&[0, 1], 2);
+    let machine = Fake {
+        directed: true,
+        ..plain()
+    };
+    let topology = machine.topology(System);
+    assert!(topology.follows_process_policy());
+    assert_eq!(cpus(&topology), [[0, 1], [2, 3]]);
+    assert!(policies(&machine, &topology).is_empty() && warnings(&machine).is_empty());
+    assert_eq!(node_of_page(&machine, &topology, 0, Some(1)), 1);
+
+    for bound in [None, Some(vec![0, 1])] {
+        let machine = Fake { bound, ..plain() };
+        assert!(!machine.topology(System).follows_process_policy());
+    }
+}
+
+#[test]
+fn a_page_belongs_to_the_node_nearest_to_where_the_kernel_put_it() {
+    let nodes = vec![2, 4, 6, 7, 8];
+    let machine = Fake {
+        with_memory: nodes.clone(),
+        cpuset_nodes: nodes,
+        in_line: true,
+        ..Fake::new(&[2, 6, 8], 1)
+    };
+    let topology = machine.topology(System);
+    assert!(topology.has_several_memories());
+    for (found, by_intended) in [
+        (Some(2), [0, 0, 0]),
+        (Some(8), [2, 2, 2]),
+        // These two have no CPUs, and each lies midway between two nodes of the heap.
+        (Some(4), [0, 1, 0]),
+        (Some(7), [1, 1, 2]),
+        (None, [0, 1, 2]),
+    ] {
+        let answers = [0, 1, 2].map(|intended| node_of_page(&machine, &topology, intended, found));
+        assert_eq!(answers, by_intended, "on {found:?}");
+    }
+}
+
+#[test]
+fn a_page_stays_with_its_cache_while_it_is_in_the_memory_of_that_cache() {
+    let machine = Fake {
+        cpus_per_cache: 2,
+        ..Fake::new(&[0, 1], 4)
+    };
+    let topology = machine.topology(L3);
+    let answers = [0, 1, 2, 3].map(|intended| node_of_page(&machine, &topology, intended, Some(1)));
+    assert_eq!(answers, [2, 2, 2, 3]);
+}
+
+#[test]
+fn the_kernel_is_not_asked_for_a_page_when_its_answer_cannot_matter() {
+    let failing = |errno| Fake {
+        get_policy_errno: Some(errno),
+        ..Fake::new(&[0, 1], 2)
+    };
+    let two_caches = Fake {
+        cpus_per_cache: 1,
+        ..Fake::new(&[0], 2)
+    };
+    for (machine, choice) in [
+        (Fake::new(&[0], 2), System),
+        (two_caches, L3),
+        (Fake::new(&[0, 1], 2), Virtual(2)),
+        (failing(libc::EPERM), System),
+        (failing(libc::ENOSYS), System),
+    ] {
+        let topology = machine.topology(choice);
+        let last = topology.node_count() - 1;
+        assert!(!topology.has_several_memories());
+        assert_eq!(node_of_page(&machine, &topology, last, Some(0)), last);
+        assert_eq!(machine.state.lock().unwrap().page_queries, 0);
+    }
 }
 
 #[test]
@@ -241,16 +338,19 @@ fn each_cache_is_a_node_that_is_nearest_to_those_with_the_same_memory() {
         "Interleave[0,1]",
     ];
     assert_eq!(policies(&machine, &topology), expected);
-    assert_eq!(topology.nearest_first(NodeId(1)), [1, 0, 2, 3].map(NodeId));
+    assert_eq!(
+        topology.nearest_first(NodeId::new(1)),
+        [1, 0, 2, 3].map(NodeId::new)
+    );
 }
 
 #[test]
 fn virtual_nodes_go_to_threads_in_turn_and_bind_no_memory() {
     let machine = Fake::new(&[0, 1], 2);
     let topology = machine.topology(Virtual(3));
-    let node_of_new_thread = |adopted: Option<u8>| {
+    let node_of_new_thread = |adopted: Option<usize>| {
         let ask = || {
-            adopted.inspect(|&node| topology.adopt(NodeId(node)));
+            adopted.inspect(|&node| topology.adopt(NodeId::new(node)));
             assert_eq!(topology.current_node(), topology.current_node());
             topology.current_node().index()
         };
@@ -268,6 +368,6 @@ fn this_machine_has_each_allowed_cpu_on_exactly_one_node() {
     for choice in [System, L3] {
         let topology = Topology::new(choice);
         let found = cpus(&topology).concat().into_iter().sorted().map(Cpu);
-        assert!(found.eq(linux::Linux.allowed_cpus()));
+        assert!(found.eq(Linux.allowed_cpus()));
     }
 }
