@@ -1,35 +1,33 @@
 //! Copies upstream's source to `OUT_DIR` and applies the hooks; `src/lib.rs` includes the result.
 
+mod hook;
 mod hooks;
+mod sources;
 mod upstream;
 
-use hooks::{Edit, Hook, HOOKS};
-use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// Source text by path under upstream's `src`.
-type Sources = BTreeMap<PathBuf, String>;
-
 fn main() {
     println!("cargo::rerun-if-changed=build");
     if let Err(error) = generate() {
-        println!("cargo::error={error}");
+        for line in error.to_string().lines() {
+            println!("cargo::error={line}");
+        }
     }
 }
 
 fn generate() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let root = upstream::locate(&out)?.join("src");
-    let mut sources = Sources::new();
-    read_tree(&root, Path::new(""), &mut sources)?;
-    for hook in HOOKS {
-        apply(hook, &mut sources)?;
-    }
-    for (path, text) in sources {
+    let package = upstream::locate(&out)?;
+    // For `tests.rs`.
+    println!("cargo::rustc-env=NUMAGC_UPSTREAM={}", package.display());
+    let original = sources::read(&package.join("src"))?;
+    sources::verify(&original, &package)?;
+    for (path, text) in hook::apply_all(hooks::all(), &original)? {
         let mut text = without_tests(&text);
         if path == Path::new("lib.rs") {
             text = includable(&text);
@@ -39,38 +37,6 @@ fn generate() -> Result<()> {
         fs::write(target, text)?;
     }
     Ok(fs::write(out.join("built.rs"), build_information()?)?)
-}
-
-fn read_tree(root: &Path, folder: &Path, sources: &mut Sources) -> Result<()> {
-    for entry in fs::read_dir(root.join(folder))? {
-        let entry = entry?;
-        let path = folder.join(entry.file_name());
-        if entry.file_type()?.is_dir() {
-            read_tree(root, &path, sources)?;
-        } else {
-            sources.insert(path, fs::read_to_string(entry.path())?);
-        }
-    }
-    Ok(())
-}
-
-fn apply(hook: &Hook, sources: &mut Sources) -> Result<()> {
-    let (reason, file, anchor) = (hook.reason, hook.file, hook.anchor);
-    let text = sources
-        .get_mut(Path::new(file))
-        .ok_or_else(|| format!("hook \"{reason}\": upstream has no {file}"))?;
-    let matches = text.matches(anchor).count();
-    if matches != 1 {
-        let fault = format!("{anchor:?} occurs {matches} times in {file}, not once");
-        return Err(format!("hook \"{reason}\": {fault}").into());
-    }
-    let edited = match hook.edit {
-        Edit::Before(new) => format!("{new} {anchor}"),
-        Edit::After(new) => format!("{anchor} {new}"),
-        Edit::Instead(new) => new.to_owned(),
-    };
-    *text = text.replace(anchor, &edited);
-    Ok(())
 }
 
 /// Makes `cfg(test)` false, so that our unit tests build neither upstream's nor their dependencies.

@@ -1,6 +1,6 @@
 //! Finds the published source of the `mmtk` release that this package stands in for.
 
-use crate::Result;
+use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -8,7 +8,7 @@ use std::{env, fs};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The folder that holds upstream's manifest.
-pub fn locate(scratch: &Path) -> Result<PathBuf> {
+pub fn locate(scratch: &Path) -> Result<PathBuf, Box<dyn Error>> {
     in_registry_cache().map_or_else(|| download(scratch), Ok)
 }
 
@@ -23,7 +23,7 @@ fn in_registry_cache() -> Option<PathBuf> {
 }
 
 /// Has Cargo fetch the crate, by asking about a package that depends on it.
-fn download(scratch: &Path) -> Result<PathBuf> {
+fn download(scratch: &Path) -> Result<PathBuf, Box<dyn Error>> {
     let manifest = scratch.join("Cargo.toml");
     fs::write(
         &manifest,

@@ -14,7 +14,6 @@ mod compaction;
 mod layout;
 mod object;
 mod options;
-mod packet;
 mod pages;
 #[path = "../plans/mod.rs"]
 mod plans;

@@ -13,9 +13,9 @@ mod planning;
 mod sliding;
 
 use crate::object::object_at;
-use crate::packet::packet;
 use crate::scheduler::{GCWorkScheduler, GCWorker, WorkBucketStage};
 use crate::scheduling::add_at;
+use crate::scheduling::packet;
 use crate::spaces::live_map::LiveMap;
 use crate::spaces::regions::pieces;
 use crate::spaces::GenerationalHeap;

@@ -1,16 +1,17 @@
 //! Strict reading of options: what cannot be honoured is an error that lists the valid choices.
 
 mod choices;
+mod table;
 mod techniques;
 
 pub use choices::{
     BarrierChoice, BufferDepth, OldChoice, SchedulerChoice, TopologyChoice, TraceChoice,
     YoungChoice,
 };
+pub(crate) use table::with_our_options;
 pub(crate) use techniques::Technique;
 pub use techniques::Techniques;
 
-use crate::spaces::tenuring::AGES;
 use crate::startup::refuse;
 use crate::util::options::{MMTKOption, Options, PlanSelector};
 use std::fmt::Debug;
@@ -22,6 +23,8 @@ const PREFIX: &str = "MMTK_";
 /// A batch has room for this many, so that sending one allocates nothing.
 pub(crate) const MOST_BATCH_EDGES: usize = 128;
 pub(crate) const MOST_CHANNEL_BATCHES: usize = 4096;
+/// The greatest tenuring age. A binding keeps an age in four bits of a header.
+pub(crate) const GREATEST_AGE: usize = 15;
 
 /// Variables that mmtk-openjdk reads for itself, most of them when it is built.
 const BINDING_VARIABLES: &[&str] = &[
@@ -78,8 +81,9 @@ impl Options {
         }
     }
 
+    /// A hook adds our plans after upstream's last, and fails if this one is no longer the last.
     pub(crate) fn plan_is_ours(&self) -> bool {
-        crate::plans::is_generational(*self.plan) || *self.plan == PlanSelector::BIBOP
+        *self.plan as usize > PlanSelector::ConcurrentImmix as usize
     }
 
     /// The options that are set, but that the plan does not read.
@@ -163,7 +167,7 @@ fn valid_values(name: &str, options: &Options) -> String {
         "numa_trace" => TraceChoice::VARIANTS.join(", "),
         "numa_batch" => format!("a whole number from 1 to {MOST_BATCH_EDGES}"),
         "numa_channel" => format!("a whole number from 1 to {MOST_CHANNEL_BATCHES}"),
-        "max_tenuring_age" => format!("a whole number from 0 to {}", AGES - 1),
+        "max_tenuring_age" => format!("a whole number from 0 to {GREATEST_AGE}"),
         "alloc_buffers" => BufferDepth::VARIANTS.join(", "),
         "scheduler" => SchedulerChoice::VARIANTS.join(", "),
         "scheduler_without" => format!("any of {}, joined by +", Technique::VARIANTS.join(", ")),
@@ -214,6 +218,21 @@ mod tests {
         assert!(without.contains(Technique::Binding) && without.contains(Technique::DepthFirst));
         assert!(without.contains(Technique::LastVictim) && !without.contains(Technique::Rebinding));
         assert_eq!(*options.stats_file, "True");
+    }
+
+    #[test]
+    fn the_plans_after_upstreams_last_are_ours() {
+        for (plan, ours) in [
+            ("NoGC", false),
+            ("ConcurrentImmix", false),
+            ("NAPS", true),
+            ("NumaGiC", true),
+            ("BIBOP", true),
+        ] {
+            let mut options = Options::default();
+            options.try_set("plan", plan).unwrap();
+            assert_eq!(options.plan_is_ours(), ours, "{plan}");
+        }
     }
 
     #[test]

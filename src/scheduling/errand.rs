@@ -6,14 +6,12 @@ use super::queues::Packet;
 use super::search::{buckets_have_work, Search};
 use super::seating::Watch;
 use crate::options::Technique;
-use crate::scheduler::gc_work::{PrepareCollector, ReleaseCollector};
 use crate::scheduler::worker_goals::WorkerGoal;
 use crate::scheduler::worker_monitor::LastParkedResult;
 use crate::scheduler::{GCWorkScheduler, GCWorker};
 use crate::statistics::WorkerTallies;
 use crate::vm::VMBinding;
 use enum_map::Enum;
-use std::any::type_name;
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
@@ -91,13 +89,9 @@ impl<'a, VM: VMBinding> Errand<'a, VM> {
             return;
         };
         let designated = &self.scheduler.worker_group.workers_shared[other].designated_work;
-        let resets = [
-            type_name::<PrepareCollector>(),
-            type_name::<ReleaseCollector>(),
-        ];
         let mut in_order = true;
         for mut packet in std::iter::from_fn(|| designated.pop()).take(designated.len()) {
-            in_order &= resets.contains(&packet.get_type_name());
+            in_order &= packet.runs_on_any_thread();
             if in_order {
                 packet.do_work_with_stat(worker, worker.mmtk);
             } else {

@@ -4,6 +4,7 @@
 //! node-local scheduler replaces how workers find packets, sleep, wake and agree that a stage is over.
 //! Read `protocol` first, then `errand`. This file holds what plans and upstream's hooks call.
 
+mod closure_packet;
 mod dispatcher;
 mod errand;
 mod node_local;
@@ -16,6 +17,7 @@ mod shift;
 mod survey;
 mod thief;
 
+pub(crate) use closure_packet::packet;
 pub(crate) use dispatcher::Dispatcher;
 pub(crate) use node_local::Pocket;
 pub(crate) use shift::Shift;

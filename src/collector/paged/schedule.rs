@@ -3,10 +3,10 @@
 use super::PagedCollector;
 use crate::collector::roots::{immortal, schedule_objects, Roots};
 use crate::collector::weak::{schedule_weak, Keep, Phase};
-use crate::packet::packet;
 use crate::scheduler::gc_work::StopMutators;
 use crate::scheduler::{GCWorkScheduler, GCWorker, WorkBucketStage as Stage};
 use crate::scheduling::add_at;
+use crate::scheduling::packet;
 use crate::tracing::cell_marking::CellMarking;
 use crate::tracing::verify::{verify, Moment};
 use crate::util::VMWorkerThread;

@@ -1,0 +1,129 @@
+//! What a plan outside upstream's `plan` module needs.
+
+use crate::hook::{Edit::*, Hook};
+
+pub const HOOKS: &[Hook] = &[
+    Hook {
+        reason: "Our plans can be created",
+        file: "plan/global.rs",
+        anchor: "    match plan {",
+        edit: After(
+            "PlanSelector::NAPS => crate::plans::naps::create(args),
+            PlanSelector::NumaGiC => crate::plans::numagic::create(args),
+            PlanSelector::BIBOP => crate::plans::bibop::create(args),",
+        ),
+    },
+    Hook {
+        reason: "Our plans' mutators can be created",
+        file: "plan/global.rs",
+        anchor: "Box::new(match *mmtk.options.plan {",
+        edit: After(
+            "PlanSelector::NAPS | PlanSelector::NumaGiC => crate::collector::Collector::create_mutator(tls, mmtk),
+            PlanSelector::BIBOP => crate::collector::PagedCollector::create_mutator(tls, mmtk),",
+        ),
+    },
+    Hook {
+        reason: "Our plans can be selected",
+        file: "util/options.rs",
+        // With the brace, since `Options::plan_is_ours` counts on ours coming last.
+        anchor: "    ConcurrentImmix,\n}",
+        edit: Instead(
+            "ConcurrentImmix,
+            /** NUMA-aware parallel scavenge. */ NAPS,
+            /** Mostly distributed, by messages between nodes. */ NumaGiC,
+            /** Mark-sweep over a big bag of pages. */ BIBOP,
+            }",
+        ),
+    },
+    Hook {
+        reason: "An error can list the plans",
+        file: "util/options.rs",
+        anchor: "pub enum PlanSelector {",
+        edit: Before("#[derive(strum_macros::VariantNames)]"),
+    },
+    Hook {
+        reason: "A plan outside `plan` needs the base plan",
+        file: "plan/mod.rs",
+        anchor: "mod global;",
+        edit: Before("pub(crate)"),
+    },
+    Hook {
+        reason: "A plan outside `plan` builds mutators",
+        file: "plan/mod.rs",
+        anchor: "mod mutator_context;",
+        edit: Before("pub(crate)"),
+    },
+    Hook {
+        reason: "A plan outside `plan` has barriers",
+        file: "plan/mod.rs",
+        anchor: "mod barriers;",
+        edit: Before("pub(crate)"),
+    },
+    Hook {
+        reason: "A space can refill a bump allocator in its own way",
+        file: "util/alloc/bumpallocator.rs",
+        anchor: "let block_size = (size + BLOCK_MASK)",
+        edit: ExitBefore {
+            code: "if let Some(start) = crate::collector::refill(self.space, self, size, stress_test) { return start; }",
+            checksum: "654e0ffb093fea46",
+        },
+    },
+    Hook {
+        reason: "A mutator can have pumps, outside the structures that bindings mirror",
+        file: "util/alloc/allocator.rs",
+        anchor: "pub struct AllocatorContext<VM: VMBinding> {",
+        edit: After("pub(crate) pumps: crate::collector::Pumps,"),
+    },
+    Hook {
+        reason: "The pumps are made with the rest",
+        file: "util/alloc/allocator.rs",
+        anchor: "thrown_oom: AtomicBool::new(false),",
+        edit: After("pumps: Default::default(),"),
+    },
+    Hook {
+        reason: "A plan can size its own heap, up to the maximum",
+        file: "util/heap/gc_trigger.rs",
+        anchor: "if *options.plan == crate::util::options::PlanSelector::NoGC {",
+        edit: ExitBefore {
+            code: "if options.plan_is_ours() {
+                break 'dynamic_heap_size Box::new(FixedHeapSizeTrigger { total_pages: max_pages });
+            }",
+            checksum: "085281feffdbb455",
+        },
+    },
+    Hook {
+        reason: "With survivor spaces, references that are about to be linked must be remembered",
+        file: "util/reference_processor.rs",
+        anchor: "impl ReferenceProcessor {",
+        edit: After(
+            "pub(crate) fn enqueued(&self) -> Vec<ObjectReference> {
+                self.sync.lock().unwrap().enqueued_references.clone()
+            }",
+        ),
+    },
+    Hook {
+        reason: "A trace can have its own loop",
+        file: "plan/tracing/mod.rs",
+        anchor: "pub trait Trace: 'static + Send + Clone {",
+        edit: After(
+            "/** Scans `objects` and all that they reach, or returns false to leave that to packets. */
+            fn close_over(&self, _worker: &mut GCWorker<Self::VM>, _objects: &[ObjectReference],
+                _stage: crate::scheduler::WorkBucketStage) -> bool { false }",
+        ),
+    },
+    Hook {
+        reason: "Objects that weak processing revives go to the trace's own loop",
+        file: "plan/tracing/gc_work/closure.rs",
+        anchor: "let scan_later = self.try_enqueue_slots(",
+        edit: ExitBefore {
+            code: "if trace.close_over(worker, &self.objects, self.bucket) { return; }",
+            checksum: "ab6ec9243777e9bc",
+        },
+    },
+    Hook {
+        reason: "A binding can start a collection without blocking",
+        file: "util/heap/gc_trigger.rs",
+        anchor: "fn request(&self)",
+        edit: Before("pub(crate)"),
+    },
+];
