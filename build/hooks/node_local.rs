@@ -25,13 +25,13 @@ pub const HOOKS: &[Hook] = &[
         reason: "A worker has a part that is ours",
         file: "scheduler/worker.rs",
         anchor: "pub struct GCWorker<VM: VMBinding> {",
-        edit: After("pub(crate) pocket: crate::scheduling::Pocket<VM>,"),
+        edit: After("pub(crate) numa: crate::scheduling::WorkerLocal<VM>,"),
     },
     Hook {
         reason: "Our part of a worker is made with the rest",
         file: "scheduler/worker.rs",
         anchor: "tls: VMWorkerThread(VMThread::UNINITIALIZED),",
-        edit: After("pocket: crate::scheduling::Pocket::new(ordinal),"),
+        edit: After("numa: crate::scheduling::WorkerLocal::new(ordinal),"),
     },
     Hook {
         reason: "A worker polls the chosen scheduler",
@@ -52,13 +52,13 @@ pub const HOOKS: &[Hook] = &[
         },
     },
     Hook {
-        reason: "The monitor can hand its duties over",
+        reason: "The monitor can forward to another scheduler",
         file: "scheduler/worker_monitor.rs",
         anchor: "pub(crate) struct WorkerMonitor {",
         edit: After("pub dispatcher: std::sync::OnceLock<std::sync::Arc<crate::scheduling::Dispatcher>>,"),
     },
     Hook {
-        reason: "The monitor starts with its duties",
+        reason: "The monitor forwards to none at first",
         file: "scheduler/worker_monitor.rs",
         anchor: "active_workers: AtomicUsize::new(worker_count),",
         edit: After("dispatcher: Default::default(),"),

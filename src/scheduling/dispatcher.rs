@@ -1,8 +1,8 @@
 //! Decides how many workers to wake, and which.
 
-use super::protocol::{Crew, WorkerSet, FAN_OUT};
-use super::roster::Roster;
-use super::seating::Seating;
+use super::affinity::CpuAffinity;
+use super::protocol::{WorkerPool, WorkerSet, FAN_OUT};
+use super::worker_map::WorkerMap;
 use crate::options::{Technique, Techniques};
 use crate::scheduler::worker_goals::WorkerGoal;
 use crate::topology::{NodeId, Topology};
@@ -16,12 +16,12 @@ const SHORT_PAUSE: Duration = Duration::from_micros(100);
 
 /// The part of the node-local scheduler that does not depend on the VM.
 pub(crate) struct Dispatcher {
-    pub(super) crew: Crew,
-    pub(super) roster: Arc<Roster>,
-    pub(super) seating: Option<Seating>,
-    /// The workers inside the gate or holding the turn. It only guides thieves and the watcher.
+    pub(super) pool: WorkerPool,
+    pub(super) worker_map: Arc<WorkerMap>,
+    pub(super) affinity: Option<CpuAffinity>,
+    /// The registered workers and the coordinator. It only guides thieves and the stall monitor.
     pub(super) working: WorkerSet,
-    /// Every worker on duty can have a core, so a spinning one takes nothing from the others.
+    /// Every enabled worker can have a core, so a spinning one takes nothing from the others.
     pub(super) has_room_to_spin: bool,
     switched_off: Techniques,
     origin: Instant,
@@ -34,17 +34,17 @@ pub(crate) struct Dispatcher {
 impl Dispatcher {
     pub(super) fn new(
         topology: &Arc<Topology>,
-        roster: &Arc<Roster>,
+        worker_map: &Arc<WorkerMap>,
         switched_off: Techniques,
         may_bind: bool,
     ) -> Self {
         let binds = may_bind && !switched_off.contains(Technique::Binding);
         Self {
-            crew: Crew::new(roster.workers()),
-            roster: roster.clone(),
-            seating: binds.then(|| Seating::new(topology, roster)),
-            working: WorkerSet::new(roster.workers()),
-            has_room_to_spin: roster.on_duty() <= topology.parallelism(),
+            pool: WorkerPool::new(worker_map.workers()),
+            worker_map: worker_map.clone(),
+            affinity: binds.then(|| CpuAffinity::new(topology, worker_map)),
+            working: WorkerSet::new(worker_map.workers()),
+            has_room_to_spin: worker_map.enabled() <= topology.parallelism(),
             switched_off,
             origin: Instant::now(),
             pause_began: AtomicU64::new(0),
@@ -58,26 +58,26 @@ impl Dispatcher {
 
     /// Upstream lowers its count of `active` workers while they run beside the mutators.
     pub(super) fn limit(&self, active: usize) -> usize {
-        active.min(self.roster.on_duty())
+        active.min(self.worker_map.enabled())
     }
 
-    /// Stands in for `WorkerMonitor::make_request`.
+    /// Replaces `WorkerMonitor::make_request`.
     pub fn request(&self, goal: WorkerGoal) {
-        let (request, on_duty) = (1 << goal.into_usize(), self.roster.on_duty());
+        let (request, enabled) = (1 << goal.into_usize(), self.worker_map.enabled());
         if !self.uses(Technique::LazyParking) {
-            return self.crew.request(request, on_duty, 0..on_duty);
+            return self.pool.request(request, enabled, 0..enabled);
         }
         // The caller is about to block, so its core is the one that is sure to be awake and free.
-        let here = self.seating.as_ref().map_or(0, Seating::worker_here);
-        if self.crew.is_hushed() {
-            self.crew.request(request, 1, [here]);
+        let here = self.affinity.as_ref().map_or(0, CpuAffinity::worker_here);
+        if self.pool.is_single_worker() {
+            self.pool.request(request, 1, [here]);
         } else {
             // That worker goes last, since it may take the core at once.
-            self.crew.request(request, 2, [(here + 1) % on_duty, here]);
+            self.pool.request(request, 2, [(here + 1) % enabled, here]);
         }
     }
 
-    /// Stands in for `WorkerMonitor::notify_work_available`.
+    /// Replaces `WorkerMonitor::notify_work_available`.
     pub fn notify(&self, many: bool, active: usize) {
         let limit = self.limit(active);
         let count = match (many, self.uses(Technique::LazyParking)) {
@@ -86,28 +86,28 @@ impl Dispatcher {
             (true, false) => limit,
         };
         self.works_alone(active);
-        self.crew.call(count, limit, 0..limit);
+        self.pool.notify(count, limit, 0..limit);
     }
 
     /// Announces one packet that is best run on `node`.
     pub(super) fn notify_near(&self, node: NodeId, active: usize) {
         self.works_alone(active);
-        self.crew
-            .call(1, self.limit(active), self.roster.nearest_workers(node));
+        self.pool
+            .notify(1, self.limit(active), self.worker_map.nearest_workers(node));
     }
 
     /// After a run of short pauses, one worker starts the next alone.
     pub(super) fn pause_begins(&self) {
         self.pause_began.store(self.now(), Relaxed);
         let expects_short = self.long_pauses.load(Relaxed) == 0;
-        self.crew
-            .set_hushed(expects_short && self.uses(Technique::LazyParking));
+        self.pool
+            .set_single_worker(expects_short && self.uses(Technique::LazyParking));
     }
 
     pub(super) fn pause_ends(&self) {
         let history = self.long_pauses.load(Relaxed) << 1 | u8::from(self.pause_is_long());
         self.long_pauses.store(history, Relaxed);
-        self.crew.set_hushed(false);
+        self.pool.set_single_worker(false);
         self.pause_began.store(0, Relaxed);
     }
 
@@ -115,18 +115,19 @@ impl Dispatcher {
         self.pause_began.load(Relaxed) != 0
     }
 
-    /// Whether this pause is still expected to be short. Fetches help when it proves not to be.
+    /// Whether this pause is still expected to be short. Wakes more workers when it proves not to
+    /// be.
     #[inline]
     pub(super) fn works_alone(&self, active: usize) -> bool {
-        self.crew.is_hushed() && self.stays_hushed(active)
+        self.pool.is_single_worker() && self.stays_single_worker(active)
     }
 
-    fn stays_hushed(&self, active: usize) -> bool {
+    fn stays_single_worker(&self, active: usize) -> bool {
         let long = self.pause_is_long();
         if long {
-            self.crew.set_hushed(false);
+            self.pool.set_single_worker(false);
             let limit = self.limit(active);
-            self.crew.call(FAN_OUT, limit, 0..limit);
+            self.pool.notify(FAN_OUT, limit, 0..limit);
         }
         !long
     }

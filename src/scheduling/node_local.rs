@@ -1,11 +1,8 @@
-//! The node-local scheduler: its state, and the quick ways in and out of it.
+//! The node-local scheduler's shared state, and what a worker does with its own packets.
 
 use super::dispatcher::Dispatcher;
-use super::errand::Errand;
 use super::queues::{self, Packet, Queues};
-use super::thief::Thief;
 use crate::options::Technique;
-use crate::scheduler::worker::{PollResult, WorkerShouldExit};
 use crate::scheduler::worker_goals::WorkerGoals;
 use crate::scheduler::{GCWork, GCWorkScheduler, GCWorker};
 use crate::topology::NodeId;
@@ -15,36 +12,14 @@ use crossbeam::deque::Injector;
 use crossbeam::utils::CachePadded;
 use std::sync::atomic::AtomicPtr;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
 
 pub(super) struct NodeLocal<VM: VMBinding> {
     pub dispatcher: Arc<Dispatcher>,
     pub queues: Queues<VM>,
-    /// Only the holder of the turn uses these, so nobody waits for the lock.
+    /// Only the coordinator uses these, so nobody waits for the lock.
     pub goals: Mutex<WorkerGoals>,
-    /// Each worker that is on an errand, or null.
+    /// Each worker that is waiting for a packet, or null. The coordinator may use these.
     pub lent: Vec<CachePadded<AtomicPtr<GCWorker<VM>>>>,
-}
-
-/// Our part of a `GCWorker`.
-pub(crate) struct Pocket<VM: VMBinding> {
-    /// The packet that the worker made last, and will run next. It is kept from thieves, or a chain
-    /// of small packets (a linked list) would hop from core to core at every link.
-    next: Option<Packet<VM>>,
-    pub(super) thief: Thief,
-    pub(super) is_inside: bool,
-    pub(super) busy_since: Option<Instant>,
-}
-
-impl<VM: VMBinding> Pocket<VM> {
-    pub fn new(ordinal: usize) -> Self {
-        Self {
-            next: None,
-            thief: Thief::new(ordinal),
-            is_inside: false,
-            busy_since: None,
-        }
-    }
 }
 
 impl<VM: VMBinding> NodeLocal<VM> {
@@ -54,26 +29,15 @@ impl<VM: VMBinding> NodeLocal<VM> {
         } else {
             0
         };
-        let roster = &dispatcher.roster;
+        let worker_map = &dispatcher.worker_map;
         Self {
-            queues: Queues::new(roster, homes, dispatcher.uses(Technique::DepthFirst)),
+            queues: Queues::new(worker_map, homes, dispatcher.uses(Technique::DepthFirst)),
             goals: Mutex::default(),
-            lent: (0..roster.workers())
+            lent: (0..worker_map.workers())
                 .map(|_| CachePadded::default())
                 .collect(),
             dispatcher: Arc::new(dispatcher),
         }
-    }
-
-    pub fn poll(&self, worker: &mut GCWorker<VM>) -> PollResult<VM> {
-        if worker.pocket.is_inside {
-            self.dispatcher
-                .works_alone(worker.scheduler().num_active_workers());
-            if let Some(packet) = self.take_own(worker) {
-                return Ok(packet);
-            }
-        }
-        Errand::run(self, worker).ok_or(WorkerShouldExit)
     }
 
     /// A designated packet comes first: upstream counts on that to reset a worker's copy context.
@@ -87,15 +51,15 @@ impl<VM: VMBinding> NodeLocal<VM> {
         };
         designated
             .or_else(|| queues::take(self.bound_to(worker.ordinal)?))
-            .or_else(|| worker.pocket.next.take())
+            .or_else(|| worker.numa.next.take())
             .or_else(|| worker.local_work_buffer.pop())
     }
 
     /// The packets that only the workers of this one's node may run.
     pub fn bound_to(&self, worker: usize) -> Option<&Injector<Packet<VM>>> {
-        let roster = &self.dispatcher.roster;
-        let queue = self.queues.bound.get(roster.node_of(worker).index());
-        queue.filter(|_| worker < roster.on_duty())
+        let worker_map = &self.dispatcher.worker_map;
+        let queue = self.queues.bound.get(worker_map.node_of(worker).index());
+        queue.filter(|_| worker < worker_map.enabled())
     }
 
     /// Whether the worker would find a packet on its own node, the buckets aside.
@@ -103,21 +67,25 @@ impl<VM: VMBinding> NodeLocal<VM> {
         let Self {
             dispatcher, queues, ..
         } = self;
-        let node = dispatcher.roster.node_of(worker.ordinal);
+        let node = dispatcher.worker_map.node_of(worker.ordinal);
         let mut shared = queues
             .home(node)
             .into_iter()
             .chain(self.bound_to(worker.ordinal));
         let holds_packets =
-            |&peer: &usize| !queues.deques[peer].is_empty() || queues.has_dealt(peer);
-        worker.pocket.next.is_some()
+            |&peer: &usize| !queues.deques[peer].is_empty() || queues.has_roots(peer);
+        worker.numa.next.is_some()
             || shared.any(|queue| !queue.is_empty())
-            || dispatcher.roster.team(node).iter().any(holds_packets)
+            || dispatcher
+                .worker_map
+                .workers_of(node)
+                .iter()
+                .any(holds_packets)
     }
 
     /// Makes `packet` the worker's next, and offers the one that was.
     pub fn keep(&self, worker: &mut GCWorker<VM>, packet: Packet<VM>) {
-        let Some(older) = worker.pocket.next.replace(packet) else {
+        let Some(older) = worker.numa.next.replace(packet) else {
             return;
         };
         self.offer(worker, older);
@@ -125,7 +93,7 @@ impl<VM: VMBinding> NodeLocal<VM> {
 
     pub fn offer(&self, worker: &GCWorker<VM>, packet: Packet<VM>) {
         worker.local_work_buffer.push(packet);
-        let node = self.dispatcher.roster.node_of(worker.ordinal);
+        let node = self.dispatcher.worker_map.node_of(worker.ordinal);
         self.dispatcher
             .notify_near(node, worker.scheduler().num_active_workers());
     }
@@ -137,10 +105,10 @@ impl<VM: VMBinding> NodeLocal<VM> {
             .notify_near(home, scheduler.num_active_workers());
     }
 
-    /// Called when the last dismissed worker has gone.
-    pub fn reinstate(&self) {
+    /// Called when the last worker has exited.
+    pub fn restart(&self) {
         self.goals.lock().unwrap().on_current_goal_completed();
-        self.dispatcher.crew.reinstate();
+        self.dispatcher.pool.restart();
     }
 }
 

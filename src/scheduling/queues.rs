@@ -1,7 +1,7 @@
 //! Where runnable packets wait, besides upstream's buckets. A packet comes here only once its stage
 //! is open, so upstream's rules for opening buckets need not know of these queues.
 
-use super::roster::Roster;
+use super::worker_map::WorkerMap;
 use crate::scheduler::GCWork;
 use crate::topology::NodeId;
 use crate::vm::VMBinding;
@@ -21,27 +21,27 @@ pub(super) struct Queues<VM: VMBinding> {
     pub homes: Vec<Injector<Packet<VM>>>,
     /// Likewise, the packets that only its own workers may run.
     pub bound: Vec<Injector<Packet<VM>>>,
-    /// For each worker on duty, the root packets that were dealt to it.
-    hands: Vec<Injector<Packet<VM>>>,
-    /// At least the number of packets in `hands`, so that the other stages need not look there.
-    dealt: CachePadded<AtomicUsize>,
+    /// For each enabled worker, the root packets that were queued for it.
+    root_queues: Vec<Injector<Packet<VM>>>,
+    /// At least the number of packets in `root_queues`, so that the other stages need not look there.
+    queued_roots: CachePadded<AtomicUsize>,
 }
 
 impl<VM: VMBinding> Queues<VM> {
-    pub fn new(roster: &Roster, homes: usize, depth_first: bool) -> Self {
+    pub fn new(worker_map: &WorkerMap, homes: usize, depth_first: bool) -> Self {
         let new_deque = if depth_first {
             Worker::new_lifo
         } else {
             Worker::new_fifo
         };
-        let owned: Vec<_> = (0..roster.workers()).map(|_| new_deque()).collect();
+        let owned: Vec<_> = (0..worker_map.workers()).map(|_| new_deque()).collect();
         Self {
             deques: owned.iter().map(Worker::stealer).collect(),
             unclaimed: Mutex::new(owned.into_iter().map(Some).collect()),
             homes: (0..homes).map(|_| Injector::new()).collect(),
             bound: (0..homes).map(|_| Injector::new()).collect(),
-            hands: (0..roster.on_duty()).map(|_| Injector::new()).collect(),
-            dealt: CachePadded::default(),
+            root_queues: (0..worker_map.enabled()).map(|_| Injector::new()).collect(),
+            queued_roots: CachePadded::default(),
         }
     }
 
@@ -54,28 +54,29 @@ impl<VM: VMBinding> Queues<VM> {
         self.homes.get(node.index())
     }
 
-    /// Deals packets round the workers on duty, starting after `dealer`.
-    pub fn deal(&self, dealer: usize, packets: impl Iterator<Item = Packet<VM>>) {
-        for (packet, hand) in packets.zip(self.hands.iter().cycle().skip(dealer + 1)) {
-            self.dealt.fetch_add(1, Relaxed);
-            hand.push(packet);
+    /// Queues root packets for the enabled workers in rotation, starting after `distributor`.
+    pub fn distribute_roots(&self, distributor: usize, packets: impl Iterator<Item = Packet<VM>>) {
+        for (packet, queue) in packets.zip(self.root_queues.iter().cycle().skip(distributor + 1)) {
+            self.queued_roots.fetch_add(1, Relaxed);
+            queue.push(packet);
         }
     }
 
-    pub fn any_dealt(&self) -> bool {
-        self.dealt.load(Relaxed) != 0 && self.hands.iter().any(|hand| !hand.is_empty())
+    pub fn any_roots(&self) -> bool {
+        self.queued_roots.load(Relaxed) != 0
+            && self.root_queues.iter().any(|queue| !queue.is_empty())
     }
 
-    pub fn has_dealt(&self, worker: usize) -> bool {
-        self.dealt.load(Relaxed) != 0 && !self.hands[worker].is_empty()
+    pub fn has_roots(&self, worker: usize) -> bool {
+        self.queued_roots.load(Relaxed) != 0 && !self.root_queues[worker].is_empty()
     }
 
-    pub fn take_dealt(&self, worker: usize) -> Option<Packet<VM>> {
-        if !self.has_dealt(worker) {
+    pub fn take_root(&self, worker: usize) -> Option<Packet<VM>> {
+        if !self.has_roots(worker) {
             return None;
         }
-        let packet = take(&self.hands[worker])?;
-        self.dealt.fetch_sub(1, Relaxed);
+        let packet = take(&self.root_queues[worker])?;
+        self.queued_roots.fetch_sub(1, Relaxed);
         Some(packet)
     }
 }

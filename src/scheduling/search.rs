@@ -1,4 +1,4 @@
-//! The order in which a worker looks for a packet when its deque is empty: the roots dealt to it,
+//! The order in which a worker looks for a packet when its deque is empty: its root queue,
 //! its node's queue, the open buckets, its node's other workers, and then each other node, nearest
 //! first. It takes one packet at a time from elsewhere, and starts again from the top afterwards.
 
@@ -28,9 +28,9 @@ impl<VM: VMBinding> Search<'_, VM> {
         let NodeLocal {
             dispatcher, queues, ..
         } = self.local;
-        let roster = &*dispatcher.roster;
-        let my_node = roster.node_of(self.worker.ordinal);
-        let nearby = (queues.take_dealt(self.worker.ordinal))
+        let worker_map = &*dispatcher.worker_map;
+        let my_node = worker_map.node_of(self.worker.ordinal);
+        let nearby = (queues.take_root(self.worker.ordinal))
             .or_else(|| queues::take(queues.home(my_node)?))
             .or_else(|| self.take_from_buckets());
         if nearby.is_some() {
@@ -38,16 +38,16 @@ impl<VM: VMBinding> Search<'_, VM> {
         }
 
         let (packet, node) = if dispatcher.uses(Technique::NodeQueues) {
-            roster.nearest_nodes(my_node).iter().find_map(|&node| {
+            worker_map.nearest_nodes(my_node).iter().find_map(|&node| {
                 let homed = queues
                     .home(node)
                     .filter(|_| node != my_node)
                     .and_then(queues::take);
                 let homed = homed.map(|packet| self.count_attempt(packet, node));
-                homed.or_else(|| self.steal_from(roster.team(node).iter().copied()))
+                homed.or_else(|| self.steal_from(worker_map.workers_of(node).iter().copied()))
             })
         } else {
-            self.steal_from(0..roster.on_duty())
+            self.steal_from(0..worker_map.enabled())
         }?;
         if let Some(tallies) = self.tallies {
             tallies.remote_steals.add((node != my_node).into());
@@ -74,11 +74,14 @@ impl<VM: VMBinding> Search<'_, VM> {
             stage,
             WorkBucketStage::Prepare | WorkBucketStage::SecondRoots
         );
-        if has_roots && dispatcher.uses(Technique::RootAffinity) && !dispatcher.crew.is_hushed() {
-            queues.deal(self.worker.ordinal, iter::from_fn(|| deque.pop()));
+        if has_roots
+            && dispatcher.uses(Technique::RootAffinity)
+            && !dispatcher.pool.is_single_worker()
+        {
+            queues.distribute_roots(self.worker.ordinal, iter::from_fn(|| deque.pop()));
         }
         // The batch was out of sight for a moment, in which another worker may have gone to sleep.
-        if !deque.is_empty() || queues.any_dealt() {
+        if !deque.is_empty() || queues.any_roots() {
             dispatcher.notify(false, self.scheduler.num_active_workers());
         }
         Some(packet)
@@ -86,20 +89,20 @@ impl<VM: VMBinding> Search<'_, VM> {
 
     fn steal_from(
         &mut self,
-        team: impl Iterator<Item = usize> + Clone,
+        candidates: impl Iterator<Item = usize> + Clone,
     ) -> Option<(Packet<VM>, NodeId)> {
         let NodeLocal {
             dispatcher, queues, ..
         } = self.local;
-        let node_of = |worker| dispatcher.roster.node_of(worker);
-        let dealt = team
+        let node_of = |worker| dispatcher.worker_map.node_of(worker);
+        let root = candidates
             .clone()
-            .find_map(|worker| Some((queues.take_dealt(worker)?, worker)));
-        if let Some((packet, victim)) = dealt {
+            .find_map(|worker| Some((queues.take_root(worker)?, worker)));
+        if let Some((packet, victim)) = root {
             return Some(self.count_attempt(packet, node_of(victim)));
         }
-        let thief = &mut self.worker.pocket.thief;
-        let (packet, victim) = thief.steal(team, &queues.deques, dispatcher, self.tallies)?;
+        let thief = &mut self.worker.numa.thief;
+        let (packet, victim) = thief.steal(candidates, &queues.deques, dispatcher, self.tallies)?;
         Some((packet, node_of(victim)))
     }
 

@@ -1,7 +1,7 @@
 //! Where the node-local scheduler would put its workers, in words, for `numagc topology`.
 
-use super::roster::Roster;
-use super::seating::Seating;
+use super::affinity::CpuAffinity;
+use super::worker_map::WorkerMap;
 use crate::options::Technique;
 use crate::topology::{cpu_list, Topology};
 use crate::util::options::{AffinityKind, Options};
@@ -10,11 +10,11 @@ use std::sync::Arc;
 
 pub(crate) fn survey(topology: &Arc<Topology>, options: &Options) -> String {
     let uses = |technique| !options.scheduler_without.contains(technique);
-    let roster = Roster::new(topology, *options.threads, uses(Technique::WorkerLimit));
-    let seating = uses(Technique::Binding).then(|| Seating::new(topology, &roster));
+    let worker_map = WorkerMap::new(topology, *options.threads, uses(Technique::WorkerLimit));
+    let affinity = uses(Technique::Binding).then(|| CpuAffinity::new(topology, &worker_map));
     let unserved = topology
         .nodes()
-        .filter(|&node| roster.team(node).is_empty());
+        .filter(|&node| worker_map.workers_of(node).is_empty());
     let unserved = unserved.map(|node| node.index()).join(", ");
     if !unserved.is_empty() {
         topology.warn(&format!(
@@ -24,16 +24,18 @@ pub(crate) fn survey(topology: &Arc<Topology>, options: &Options) -> String {
     if *options.thread_affinity != AffinityKind::OsDefault {
         topology.warn("thread_affinity is set, so workers go where it says and not as below");
     }
-    let mut lines = (0..roster.workers()).map(|worker| {
-        let node = roster.node_of(worker);
-        let seat = seating.as_ref().and_then(|seating| seating.cpus_of(worker));
-        let cpus = cpu_list(seat.unwrap_or_else(|| topology.cpus(node).to_vec()));
-        let duty = if worker < roster.on_duty() {
+    let mut lines = (0..worker_map.workers()).map(|worker| {
+        let node = worker_map.node_of(worker);
+        let own_cpus = affinity
+            .as_ref()
+            .and_then(|affinity| affinity.cpus_of(worker));
+        let cpus = cpu_list(own_cpus.unwrap_or_else(|| topology.cpus(node).to_vec()));
+        let note = if worker < worker_map.enabled() {
             ""
         } else {
             ", asleep for want of a CPU"
         };
-        format!("  {worker}: node {}, CPUs {cpus}{duty}\n", node.index())
+        format!("  {worker}: node {}, CPUs {cpus}{note}\n", node.index())
     });
     format!("Workers\n{}", lines.join(""))
 }

@@ -25,11 +25,11 @@ impl Thief {
         }
     }
 
-    /// Makes two attempts for each possible victim in `team`. An attempt picks two deques and steals
+    /// Makes two attempts for each possible victim in `candidates`. An attempt picks two deques and steals
     /// from the longer. Returns the packet and whose it was.
     pub fn steal<T>(
         &mut self,
-        team: impl Iterator<Item = usize>,
+        candidates: impl Iterator<Item = usize>,
         deques: &[Stealer<T>],
         dispatcher: &Dispatcher,
         tallies: Option<&WorkerTallies>,
@@ -39,15 +39,15 @@ impl Thief {
         let may_have_work = |worker| !adaptive || dispatcher.working.contains(worker);
         self.victims.clear();
         self.victims
-            .extend(team.filter(|&worker| worker != self.me && may_have_work(worker)));
-        let mut favourite = self
+            .extend(candidates.filter(|&worker| worker != self.me && may_have_work(worker)));
+        let mut preferred = self
             .last_victim
             .filter(|last| dispatcher.uses(Technique::LastVictim) && self.victims.contains(last));
 
         for _ in 0..2 * self.victims.len() {
             let mut at_random = || self.victims[self.random.usize(..self.victims.len())];
-            favourite = favourite.filter(|&last| !deques[last].is_empty());
-            let (first, second) = (at_random(), favourite.unwrap_or_else(at_random));
+            preferred = preferred.filter(|&last| !deques[last].is_empty());
+            let (first, second) = (at_random(), preferred.unwrap_or_else(at_random));
             let victim = std::cmp::max_by_key(first, second, |&worker| deques[worker].len());
             let packet = deques[victim].steal().success();
             if let Some(tallies) = tallies {

@@ -5,6 +5,7 @@ mod file;
 mod pauses;
 mod refills;
 mod traffic;
+mod units;
 mod workers;
 
 pub(crate) use pauses::Outcome;
@@ -22,7 +23,8 @@ use file::StatsFile;
 use pauses::Pauses;
 use serde_json::{json, Value};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Instant;
+use units::milliseconds;
 use workers::CpuTime;
 
 /// Rises only when a field changes its meaning or goes.
@@ -128,8 +130,4 @@ extern "C" fn write_files() {
             eprintln!("numagc: cannot write stats_file {path:?}: {cause}");
         }
     }
-}
-
-fn milliseconds(time: Duration) -> f64 {
-    time.as_nanos() as f64 / 1e6
 }

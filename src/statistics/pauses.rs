@@ -1,6 +1,6 @@
 //! The pauses so far.
 
-use super::milliseconds;
+use super::units::milliseconds;
 use serde_json::{json, Value};
 use std::time::{Duration, Instant};
 

@@ -1,6 +1,6 @@
 //! What the workers did with their time.
 
-use super::milliseconds;
+use super::units::milliseconds;
 use crate::topology::thread::Thread;
 use crossbeam::utils::CachePadded;
 use serde_json::{json, Value};

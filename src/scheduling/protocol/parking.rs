@@ -25,12 +25,12 @@ impl Parking {
         }
     }
 
-    /// The worker must look for work between this and [`Bed::sleep`].
-    pub fn lie_down(&self, worker: usize) -> Bed<'_> {
+    /// The worker must look for work between this and [`ParkToken::park`].
+    pub fn prepare_to_park(&self, worker: usize) -> ParkToken<'_> {
         let count = self.futexes[worker].count();
         self.asleep.insert(worker);
         fence(SeqCst);
-        Bed {
+        ParkToken {
             parking: self,
             worker,
             count,
@@ -45,20 +45,20 @@ impl Parking {
 }
 
 #[must_use]
-pub struct Bed<'a> {
+pub struct ParkToken<'a> {
     parking: &'a Parking,
     worker: usize,
     count: u32,
 }
 
-impl Bed<'_> {
+impl ParkToken<'_> {
     /// May return for no reason.
-    pub fn sleep(&self, timeout: Option<Duration>) {
+    pub fn park(&self, timeout: Option<Duration>) {
         self.parking.futexes[self.worker].wait(self.count, timeout);
     }
 
     /// Returns whether another thread woke the worker.
-    pub fn get_up(self) -> bool {
+    pub fn finish(self) -> bool {
         !self.parking.asleep.remove(self.worker)
     }
 }

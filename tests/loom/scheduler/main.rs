@@ -1,12 +1,12 @@
 //! Parking, waking and termination. In every test, a lost wake-up is a deadlock, and a stage that
 //! ends early fails an assertion or is a data race.
 
-#[path = "../../../src/scheduling/protocol/crew.rs"]
-mod crew;
-#[path = "../../../src/scheduling/protocol/gate.rs"]
-mod gate;
 #[path = "../../../src/scheduling/protocol/parking.rs"]
 mod parking;
+#[path = "../../../src/scheduling/protocol/terminator.rs"]
+mod terminator;
+#[path = "../../../src/scheduling/protocol/worker_pool.rs"]
+mod worker_pool;
 #[path = "../../../src/scheduling/protocol/worker_set.rs"]
 mod worker_set;
 
@@ -24,13 +24,13 @@ fn stages(stages: &'static [Stage]) -> Scenario {
 }
 
 fn collect(world: &World, woken: usize) {
-    let before = world.ledger.lock().unwrap().collections;
+    let before = world.counts.lock().unwrap().collections;
     world.request_collection(woken);
-    world.wait_until(|ledger| ledger.collections > before);
+    world.wait_until(|counts| counts.collections > before);
 }
 
 fn packets_run(world: &World) -> usize {
-    world.ledger.lock().unwrap().packets_run
+    world.counts.lock().unwrap().packets_run
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn a_mutators_packet_is_run_whether_workers_sleep_or_spin() {
         check(Scenario { stages: &[], spins }, |world| {
             world.with_workers(|| {
                 world.add();
-                world.wait_until(|ledger| ledger.packets_run == 1);
+                world.wait_until(|counts| counts.packets_run == 1);
             });
         });
     }
@@ -56,24 +56,24 @@ fn a_stage_ends_only_after_its_packets_and_their_children() {
 #[test]
 fn a_packet_meant_for_one_worker_wakes_that_worker_even_beyond_the_limit() {
     check(stages(&[Narrow, Designated(1), Packets(1)]), |world| {
-        world.crew.set_hushed(true);
+        world.pool.set_single_worker(true);
         world.with_workers(|| collect(world, 0));
         assert_eq!(packets_run(world), 2);
     });
 }
 
 #[test]
-fn a_summons_reaches_its_worker_despite_a_hush_and_a_spinner() {
+fn a_bound_packet_wakes_its_worker_despite_single_worker_mode_and_a_spinner() {
     check(
         Scenario {
             stages: &[],
             spins: true,
         },
         |world| {
-            world.crew.set_hushed(true);
+            world.pool.set_single_worker(true);
             world.with_workers(|| {
                 world.add_bound(1);
-                world.wait_until(|ledger| ledger.packets_run == 1);
+                world.wait_until(|counts| counts.packets_run == 1);
             });
         },
     );
@@ -88,13 +88,13 @@ fn a_late_worker_neither_misses_nor_disturbs_the_next_collection() {
 }
 
 #[test]
-fn a_packet_added_while_the_crew_is_hushed_is_run() {
+fn a_packet_added_in_single_worker_mode_is_run() {
     check(stages(&[Narrow]), |world| {
-        world.crew.set_hushed(true);
+        world.pool.set_single_worker(true);
         world.with_workers(|| {
             world.request_collection(1);
             world.add();
-            world.wait_until(|ledger| ledger.packets_run == 1 && ledger.collections == 1);
+            world.wait_until(|counts| counts.packets_run == 1 && counts.collections == 1);
         });
     });
 }
@@ -110,26 +110,26 @@ fn a_spinner_beyond_the_limit_hands_a_packet_over() {
             world.with_workers(|| {
                 collect(world, 0);
                 world.add();
-                world.wait_until(|ledger| ledger.packets_run == 1);
+                world.wait_until(|counts| counts.packets_run == 1);
             });
         },
     );
 }
 
 #[test]
-fn a_collection_requested_before_dismissal_is_finished_first() {
+fn a_collection_requested_before_shutdown_is_finished_first() {
     check(stages(&[Packets(1)]), |world| {
         world.with_workers(|| world.request_collection(0));
-        assert_eq!(world.ledger.lock().unwrap().collections, 1);
+        assert_eq!(world.counts.lock().unwrap().collections, 1);
     });
 }
 
 #[test]
 fn a_request_made_while_the_workers_are_gone_is_kept_for_their_successors() {
     check(stages(&[]), |world| {
-        world.dismiss_alone();
+        world.shut_down_alone();
         world.request_collection(0);
-        world.crew.reinstate();
-        world.with_workers(|| world.wait_until(|ledger| ledger.collections == 1));
+        world.pool.restart();
+        world.with_workers(|| world.wait_until(|counts| counts.collections == 1));
     });
 }

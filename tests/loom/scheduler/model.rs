@@ -1,7 +1,7 @@
 //! A collector cut down to counters, for the real protocol to drive.
 
-use crate::crew::{Crew, Duty, Verdict};
 use crate::sync::{AtomicUsize, Futex};
+use crate::worker_pool::{Decision, WorkSource, WorkerPool};
 use loom::cell::UnsafeCell;
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,7 +12,7 @@ pub const WORKERS: usize = 2;
 const COLLECT: u8 = 1;
 const EXIT: u8 = 2;
 
-/// What a turn does during a collection.
+/// What the coordinator does during a collection.
 #[derive(Clone, Copy)]
 pub enum Stage {
     /// Adds shared packets.
@@ -33,7 +33,7 @@ pub struct Scenario {
 
 /// Bookkeeping behind a lock that loom does not see, so that it orders nothing.
 #[derive(Default)]
-pub struct Ledger {
+pub struct Counts {
     remaining: Option<VecDeque<Stage>>,
     wants_exit: bool,
     parents: usize,
@@ -45,14 +45,14 @@ pub struct Ledger {
 
 pub struct World {
     scenario: Scenario,
-    pub crew: Crew,
+    pub pool: WorkerPool,
     // All relaxed: the protocol must not lean on the queues for its ordering.
     shared: AtomicUsize,
     designated: [AtomicUsize; WORKERS],
     limit: AtomicUsize,
-    /// Packets read it and turns write it, so loom fails the test if the two can overlap.
+    /// Packets read it and coordinators write it, so loom fails the test if the two can overlap.
     heap: UnsafeCell<()>,
-    pub ledger: Mutex<Ledger>,
+    pub counts: Mutex<Counts>,
     progress: Futex,
 }
 
@@ -62,23 +62,23 @@ unsafe impl Sync for World {}
 impl World {
     pub fn add(&self) {
         self.shared.fetch_add(1, Relaxed);
-        self.crew.call(1, self.limit.load(Relaxed), 0..WORKERS);
+        self.pool.notify(1, self.limit.load(Relaxed), 0..WORKERS);
     }
 
     pub fn add_bound(&self, worker: usize) {
         self.designated[worker].fetch_add(1, Relaxed);
-        self.crew.summon([worker]);
+        self.pool.wake_one_of([worker]);
     }
 
-    /// Wakes only `worker`, as a hushed request does.
+    /// Wakes only `worker`, as a request in single-worker mode does.
     pub fn request_collection(&self, worker: usize) {
-        self.crew.request(COLLECT, 1, [worker]);
+        self.pool.request(COLLECT, 1, [worker]);
     }
 
-    pub fn wait_until(&self, done: impl Fn(&Ledger) -> bool) {
+    pub fn wait_until(&self, done: impl Fn(&Counts) -> bool) {
         loop {
             let count = self.progress.count();
-            if done(&self.ledger.lock().unwrap()) {
+            if done(&self.counts.lock().unwrap()) {
                 return;
             }
             self.progress.wait(count, None);
@@ -86,18 +86,18 @@ impl World {
     }
 
     /// Has one worker, on the calling thread, answer a request to exit.
-    pub fn dismiss_alone(self: &Arc<Self>) {
-        self.crew.request(EXIT, 1, 0..WORKERS);
+    pub fn shut_down_alone(self: &Arc<Self>) {
+        self.pool.request(EXIT, 1, 0..WORKERS);
         Worker {
             world: self.clone(),
             ordinal: 0,
             may_spin: false,
         }
         .run();
-        self.ledger.lock().unwrap().wants_exit = false;
+        self.counts.lock().unwrap().wants_exit = false;
     }
 
-    /// Runs workers until `mutator` is done, and then dismisses them.
+    /// Runs workers until `mutator` is done, and then has them exit.
     pub fn with_workers(self: &Arc<Self>, mutator: impl FnOnce()) {
         let start = |ordinal| {
             let world = self.clone();
@@ -112,7 +112,7 @@ impl World {
         };
         let threads: Vec<_> = (0..WORKERS).map(start).collect();
         mutator();
-        self.crew.request(EXIT, 1, 0..WORKERS);
+        self.pool.request(EXIT, 1, 0..WORKERS);
         threads
             .into_iter()
             .for_each(|thread| thread.join().unwrap());
@@ -130,12 +130,12 @@ pub fn check(scenario: Scenario, test: impl Fn(&Arc<World>) + Send + Sync + 'sta
     model.check(move || {
         test(&Arc::new(World {
             scenario,
-            crew: Crew::new(WORKERS),
+            pool: WorkerPool::new(WORKERS),
             shared: AtomicUsize::new(0),
             designated: Default::default(),
             limit: AtomicUsize::new(WORKERS),
             heap: UnsafeCell::new(()),
-            ledger: Mutex::default(),
+            counts: Mutex::default(),
             progress: Futex::default(),
         }))
     });
@@ -150,19 +150,19 @@ struct Worker {
 impl Worker {
     fn run(mut self) {
         let world = self.world.clone();
-        let mut inside = false;
-        while world.crew.next(&mut self, inside).is_some() {
-            inside = true;
+        let mut registered = false;
+        while world.pool.next(&mut self, registered).is_some() {
+            registered = true;
             world.heap.with(|_| ());
-            let is_parent = std::mem::take(&mut world.ledger.lock().unwrap().parents) > 0;
+            let is_parent = std::mem::take(&mut world.counts.lock().unwrap().parents) > 0;
             if is_parent {
                 world.add();
             }
-            let mut ledger = world.ledger.lock().unwrap();
-            ledger.packets_run += 1;
-            ledger.due = ledger.due.saturating_sub(1);
-            let mutator_may_be_waiting = ledger.remaining.is_none();
-            drop(ledger);
+            let mut counts = world.counts.lock().unwrap();
+            counts.packets_run += 1;
+            counts.due = counts.due.saturating_sub(1);
+            let mutator_may_be_waiting = counts.remaining.is_none();
+            drop(counts);
             if mutator_may_be_waiting {
                 world.progress.advance_and_wake();
             }
@@ -189,8 +189,8 @@ impl Worker {
                 (0, 0)
             }
         };
-        let mut ledger = world.ledger.lock().unwrap();
-        (ledger.due, ledger.parents) = (due, parents);
+        let mut counts = world.counts.lock().unwrap();
+        (counts.due, counts.parents) = (due, parents);
     }
 }
 
@@ -201,7 +201,7 @@ fn take_one(queue: &AtomicUsize) -> Option<()> {
         .map(drop)
 }
 
-impl Duty for Worker {
+impl WorkSource for Worker {
     type Packet = ();
 
     fn ordinal(&self) -> usize {
@@ -212,7 +212,7 @@ impl Duty for Worker {
         self.world.limit.load(Relaxed)
     }
 
-    fn is_awaited(&self, worker: usize) -> bool {
+    fn has_reserved_work(&self, worker: usize) -> bool {
         self.world.designated[worker].load(Relaxed) > 0
     }
 
@@ -225,50 +225,52 @@ impl Duty for Worker {
         take_one(&self.world.designated[self.ordinal]).or_else(shared)
     }
 
-    fn coordinate(&mut self, requests: u8) -> Verdict {
+    fn coordinate(&mut self, requests: u8) -> Decision {
         let world = self.world.clone();
         world.heap.with_mut(|_| ());
         let sees_shared = self.sees_shared();
-        let has_work = self.is_awaited(self.ordinal) || sees_shared && self.ordinal < self.limit();
-        let others_have_work = sees_shared || (0..WORKERS).any(|worker| self.is_awaited(worker));
+        let has_work =
+            self.has_reserved_work(self.ordinal) || sees_shared && self.ordinal < self.limit();
+        let others_have_work =
+            sees_shared || (0..WORKERS).any(|worker| self.has_reserved_work(worker));
 
-        let mut ledger = world.ledger.lock().unwrap();
-        ledger.wants_exit |= requests & EXIT != 0;
+        let mut counts = world.counts.lock().unwrap();
+        counts.wants_exit |= requests & EXIT != 0;
         if requests & COLLECT != 0 {
-            ledger.remaining = Some(world.scenario.stages.iter().copied().collect());
+            counts.remaining = Some(world.scenario.stages.iter().copied().collect());
         }
         if has_work || others_have_work {
             return if has_work {
-                Verdict::Work
+                Decision::Work
             } else {
-                Verdict::Rest
+                Decision::Idle
             };
         }
-        assert_eq!(ledger.due, 0, "a stage ended early");
+        assert_eq!(counts.due, 0, "a stage ended early");
         let (next, wants_exit) = (
-            ledger.remaining.as_mut().map(VecDeque::pop_front),
-            ledger.wants_exit,
+            counts.remaining.as_mut().map(VecDeque::pop_front),
+            counts.wants_exit,
         );
-        drop(ledger);
+        drop(counts);
         match next {
             Some(Some(stage)) => {
                 self.begin(stage);
-                return Verdict::Work;
+                return Decision::Work;
             }
             Some(None) => {
-                world.crew.set_hushed(false);
-                let mut ledger = world.ledger.lock().unwrap();
-                ledger.remaining = None;
-                ledger.collections += 1;
-                drop(ledger);
+                world.pool.set_single_worker(false);
+                let mut counts = world.counts.lock().unwrap();
+                counts.remaining = None;
+                counts.collections += 1;
+                drop(counts);
                 world.progress.advance_and_wake();
             }
             None => {}
         }
         if wants_exit {
-            Verdict::Dismiss
+            Decision::ShutDown
         } else {
-            Verdict::Rest
+            Decision::Idle
         }
     }
 
@@ -283,7 +285,7 @@ impl Duty for Worker {
         std::mem::take(&mut self.may_spin)
     }
 
-    fn nap(&mut self) -> Option<Duration> {
+    fn park_timeout(&mut self) -> Option<Duration> {
         None
     }
 }

@@ -1,11 +1,13 @@
-//! A worker's way from an empty deque to its next packet: the protocol, applied to MMTk.
+//! The worker loop: a worker's way to its next packet. It applies `protocol` to MMTk's workers and
+//! buckets.
 
+use super::affinity::StallMonitor;
 use super::node_local::NodeLocal;
-use super::protocol::{Duty, Verdict};
+use super::protocol::{Decision, WorkSource};
 use super::queues::Packet;
 use super::search::{buckets_have_work, Search};
-use super::seating::Watch;
 use crate::options::Technique;
+use crate::scheduler::worker::{PollResult, WorkerShouldExit};
 use crate::scheduler::worker_goals::WorkerGoal;
 use crate::scheduler::worker_monitor::LastParkedResult;
 use crate::scheduler::{GCWorkScheduler, GCWorker};
@@ -21,23 +23,40 @@ const SPIN: Duration = Duration::from_micros(40);
 /// Between two looks at the queues, so that a spinner does not keep taking their cache lines.
 const SPIN_STEPS: usize = 16;
 
-pub(super) struct Errand<'a, VM: VMBinding> {
+/// Replaces `GCWorker::poll`.
+pub(super) fn poll<VM: VMBinding>(
+    local: &NodeLocal<VM>,
+    worker: &mut GCWorker<VM>,
+) -> PollResult<VM> {
+    if worker.numa.is_registered {
+        local
+            .dispatcher
+            .works_alone(worker.scheduler().num_active_workers());
+        if let Some(packet) = local.take_own(worker) {
+            return Ok(packet);
+        }
+    }
+    WorkerLoop::run(local, worker).ok_or(WorkerShouldExit)
+}
+
+/// The state of one wait for a packet, after the worker's own have run out.
+struct WorkerLoop<'a, VM: VMBinding> {
     local: &'a NodeLocal<VM>,
     scheduler: &'a GCWorkScheduler<VM>,
     tallies: Option<&'a WorkerTallies>,
     ordinal: usize,
-    /// Lent to the holder of the turn, so not to be touched from outside the gate.
+    /// Lent to the coordinator, so not to be touched while the worker is not registered.
     worker: *mut GCWorker<VM>,
     borrow: PhantomData<&'a mut GCWorker<VM>>,
     /// The deque in which packets were last seen.
-    sighting: Option<usize>,
+    seen_deque: Option<usize>,
     spin_until: Option<Instant>,
-    watch: Option<Watch<'a>>,
+    monitor: Option<StallMonitor<'a>>,
 }
 
-impl<'a, VM: VMBinding> Errand<'a, VM> {
+impl<'a, VM: VMBinding> WorkerLoop<'a, VM> {
     /// None if the worker is to exit.
-    pub fn run(local: &'a NodeLocal<VM>, worker: &'a mut GCWorker<VM>) -> Option<Packet<VM>> {
+    fn run(local: &'a NodeLocal<VM>, worker: &'a mut GCWorker<VM>) -> Option<Packet<VM>> {
         let scheduler = &*worker.mmtk.scheduler;
         let ordinal = worker.ordinal;
         let tallies = scheduler
@@ -45,46 +64,48 @@ impl<'a, VM: VMBinding> Errand<'a, VM> {
             .statistics
             .as_ref()
             .map(|all| all.worker(ordinal));
-        if let Some((since, tallies)) = worker.pocket.busy_since.take().zip(tallies) {
+        if let Some((since, tallies)) = worker.numa.busy_since.take().zip(tallies) {
             tallies.busy.add_time(since.elapsed());
         }
-        let inside = worker.pocket.is_inside;
-        let mut errand = Self {
+        let registered = worker.numa.is_registered;
+        let mut source = Self {
             local,
             scheduler,
             tallies,
             ordinal,
             worker,
             borrow: PhantomData,
-            sighting: None,
+            seen_deque: None,
             spin_until: None,
-            watch: None,
+            monitor: None,
         };
-        // Pairs with the load in `stand_in_for`.
-        local.lent[ordinal].store(errand.worker, Release);
-        let packet = local.dispatcher.crew.next(&mut errand, inside);
-        // No turn can come before the next errand: this worker is inside, or all are dismissed.
+        // Pairs with the load in `run_designated_of`.
+        local.lent[ordinal].store(source.worker, Release);
+        let packet = local.dispatcher.pool.next(&mut source, registered);
+        // There can be no coordinator before the next call: this worker is registered, or all are
+        // exiting.
         local.lent[ordinal].store(std::ptr::null_mut(), Relaxed);
-        errand.worker().pocket.is_inside = packet.is_some();
+        source.worker().numa.is_registered = packet.is_some();
         packet
     }
 
     fn worker(&mut self) -> &mut GCWorker<VM> {
-        // SAFETY: It is borrowed for 'a. Another thread uses it only in that thread's turn, and this
-        // is called only inside the gate, in this worker's turn, or after the last turn.
+        // SAFETY: It is borrowed for 'a. Another thread uses it only while that thread is the
+        // coordinator, and this is called only while this worker is registered or is the
+        // coordinator, or after the shutdown.
         unsafe { &mut *self.worker }
     }
 
-    fn is_on_duty(&self) -> bool {
+    fn is_enabled(&self) -> bool {
         self.ordinal < self.limit()
     }
 
     /// Upstream gives every worker a packet that resets its copy context, twice in a collection.
-    /// They need the worker's data but not its thread, so the holder of the turn runs them rather
-    /// than wait for the thread to get a core. A binding's packets are left to their own thread.
-    fn stand_in_for(&self, other: usize) {
-        // SAFETY: The worker lent itself for as long as it stays outside the gate, which it does
-        // until this turn is over. One whose thread has not started yet is null.
+    /// They need the worker's data but not its thread, so the coordinator runs them rather than
+    /// wait for the thread to get a core. A binding's packets are left to their own thread.
+    fn run_designated_of(&self, other: usize) {
+        // SAFETY: The worker lent itself for as long as it is not registered, and it cannot
+        // register until this coordinator reopens. One whose thread has not started yet is null.
         let Some(worker) = (unsafe { self.local.lent[other].load(Acquire).as_mut() }) else {
             return;
         };
@@ -104,7 +125,7 @@ impl<'a, VM: VMBinding> Errand<'a, VM> {
     }
 }
 
-impl<VM: VMBinding> Duty for Errand<'_, VM> {
+impl<VM: VMBinding> WorkSource for WorkerLoop<'_, VM> {
     type Packet = Packet<VM>;
 
     fn ordinal(&self) -> usize {
@@ -117,7 +138,7 @@ impl<VM: VMBinding> Duty for Errand<'_, VM> {
             .limit(self.scheduler.num_active_workers())
     }
 
-    fn is_awaited(&self, worker: usize) -> bool {
+    fn has_reserved_work(&self, worker: usize) -> bool {
         let shared = &self.scheduler.worker_group.workers_shared[worker];
         let has_bound = || {
             self.local
@@ -132,14 +153,14 @@ impl<VM: VMBinding> Duty for Errand<'_, VM> {
         let NodeLocal {
             dispatcher, queues, ..
         } = self.local;
-        // Starting after itself, each worker sights a different deque.
-        let on_duty = dispatcher.roster.on_duty();
-        let mut owners = (self.ordinal.min(on_duty)..on_duty).chain(0..self.ordinal.min(on_duty));
-        self.sighting = owners
+        // Starting after itself, each worker finds a different deque.
+        let enabled = dispatcher.worker_map.enabled();
+        let mut owners = (self.ordinal.min(enabled)..enabled).chain(0..self.ordinal.min(enabled));
+        self.seen_deque = owners
             .find(|&owner| dispatcher.working.contains(owner) && !queues.deques[owner].is_empty());
-        self.sighting.is_some()
+        self.seen_deque.is_some()
             || buckets_have_work(self.scheduler)
-            || queues.any_dealt()
+            || queues.any_roots()
             || queues.homes.iter().any(|home| !home.is_empty())
     }
 
@@ -154,14 +175,14 @@ impl<VM: VMBinding> Duty for Errand<'_, VM> {
         if !scheduler.is_worker_active(ordinal) {
             return None;
         }
-        let (on_duty, sighting) = (self.is_on_duty(), self.sighting.take());
+        let (enabled, seen_deque) = (self.is_enabled(), self.seen_deque.take());
         let worker = self.worker();
-        worker.pocket.thief.last_victim = sighting.or(worker.pocket.thief.last_victim);
+        worker.numa.thief.last_victim = seen_deque.or(worker.numa.thief.last_victim);
         let timed = tallies
             .filter(|_| local.dispatcher.in_pause())
             .map(|tallies| (tallies, Instant::now()));
         let mut packet = local.take_own(worker);
-        if packet.is_none() && on_duty {
+        if packet.is_none() && enabled {
             packet = Search {
                 local,
                 scheduler,
@@ -173,12 +194,12 @@ impl<VM: VMBinding> Duty for Errand<'_, VM> {
         if let Some((tallies, began)) = timed {
             let now = Instant::now();
             tallies.stealing.add_time(now - began);
-            worker.pocket.busy_since = packet.is_some().then_some(now);
+            worker.numa.busy_since = packet.is_some().then_some(now);
         }
         packet
     }
 
-    fn coordinate(&mut self, requests: u8) -> Verdict {
+    fn coordinate(&mut self, requests: u8) -> Decision {
         let Self {
             local,
             scheduler,
@@ -186,36 +207,43 @@ impl<VM: VMBinding> Duty for Errand<'_, VM> {
             ..
         } = *self;
         let dispatcher = &local.dispatcher;
-        let mut goals = local.goals.try_lock().expect("there is one turn at a time");
+        let mut goals = local
+            .goals
+            .try_lock()
+            .expect("there is one coordinator at a time");
         for goal in (0..WorkerGoal::LENGTH).filter(|goal| requests >> goal & 1 != 0) {
             goals.set_request(WorkerGoal::from_usize(goal));
         }
 
-        let everyone = 0..dispatcher.roster.workers();
+        let everyone = 0..dispatcher.worker_map.workers();
         let lazy = dispatcher.uses(Technique::LazyParking);
         for other in everyone
             .clone()
-            .filter(|&other| lazy && other != me && self.is_awaited(other))
+            .filter(|&other| lazy && other != me && self.has_reserved_work(other))
         {
-            self.stand_in_for(other);
+            self.run_designated_of(other);
         }
         let sees_shared = self.sees_shared();
-        if self.is_awaited(me) || sees_shared && self.is_on_duty() {
-            return Verdict::Work;
+        if self.has_reserved_work(me) || sees_shared && self.is_enabled() {
+            return Decision::Work;
         }
-        if sees_shared || everyone.into_iter().any(|other| self.is_awaited(other)) {
-            return Verdict::Rest;
+        if sees_shared
+            || everyone
+                .into_iter()
+                .any(|other| self.has_reserved_work(other))
+        {
+            return Decision::Idle;
         }
 
         let outcome = scheduler.on_last_parked(self.worker(), &mut goals);
         match (goals.current(), outcome) {
-            (Some(WorkerGoal::Shutdown | WorkerGoal::StopForFork), _) => Verdict::Dismiss,
-            (_, LastParkedResult::ParkSelf) => Verdict::Rest,
+            (Some(WorkerGoal::Shutdown | WorkerGoal::StopForFork), _) => Decision::ShutDown,
+            (_, LastParkedResult::ParkSelf) => Decision::Idle,
             (_, LastParkedResult::WakeAll) if !lazy => {
                 dispatcher.notify(true, scheduler.num_active_workers());
-                Verdict::Work
+                Decision::Work
             }
-            _ => Verdict::Work,
+            _ => Decision::Work,
         }
     }
 
@@ -225,13 +253,13 @@ impl<VM: VMBinding> Duty for Errand<'_, VM> {
             working.remove(self.ordinal);
         } else {
             working.insert(self.ordinal);
-            self.watch = None;
+            self.monitor = None;
         }
     }
 
     fn may_spin(&mut self) -> bool {
         let dispatcher = &self.local.dispatcher;
-        let may = dispatcher.has_room_to_spin && dispatcher.in_pause() && self.is_on_duty();
+        let may = dispatcher.has_room_to_spin && dispatcher.in_pause() && self.is_enabled();
         self.spin_until = may.then(|| Instant::now() + SPIN);
         may
     }
@@ -241,15 +269,16 @@ impl<VM: VMBinding> Duty for Errand<'_, VM> {
         self.local.dispatcher.in_pause() && self.spin_until.is_some_and(|end| Instant::now() < end)
     }
 
-    fn nap(&mut self) -> Option<Duration> {
+    fn park_timeout(&mut self) -> Option<Duration> {
         let dispatcher = &*self.local.dispatcher;
-        let watch = self.watch.take();
+        let monitor = self.monitor.take();
         if !dispatcher.in_pause() || !dispatcher.uses(Technique::Rebinding) {
             return None;
         }
-        let mut watch = watch.or_else(|| dispatcher.seating.as_ref()?.watch(self.ordinal))?;
-        let nap = watch.round(&dispatcher.working)?;
-        self.watch = Some(watch);
-        Some(nap)
+        let mut monitor =
+            monitor.or_else(|| dispatcher.affinity.as_ref()?.start_monitor(self.ordinal))?;
+        let interval = monitor.check(&dispatcher.working)?;
+        self.monitor = Some(monitor);
+        Some(interval)
     }
 }

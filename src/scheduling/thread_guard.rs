@@ -1,34 +1,36 @@
 //! The start and the end of a worker's thread, under either scheduler.
 
-use super::Numa;
+use super::state::Numa;
 use crate::scheduler::GCWorker;
 use crate::statistics::Statistics;
 use crate::topology::thread::Thread;
 use crate::vm::VMBinding;
 
 /// Lasts for as long as a thread runs a worker.
-pub(crate) struct Shift {
+pub(crate) struct ThreadGuard {
     ordinal: usize,
     statistics: Option<&'static Statistics>,
 }
 
-impl Shift {
-    pub fn begin<VM: VMBinding>(worker: &mut GCWorker<VM>) -> Self {
+impl ThreadGuard {
+    pub fn new<VM: VMBinding>(worker: &mut GCWorker<VM>) -> Self {
         let Numa {
             topology,
-            roster,
+            worker_map,
             statistics,
             node_local,
             binds_to_nodes,
             ..
         } = &worker.mmtk.scheduler.numa;
         let (ordinal, thread) = (worker.ordinal, Thread::current());
-        let node = roster.node_of(ordinal);
+        let node = worker_map.node_of(ordinal);
         topology.adopt(node);
-        let seating = node_local
+        let affinity = node_local
             .as_ref()
-            .and_then(|local| local.dispatcher.seating.as_ref());
-        if !seating.is_some_and(|seating| seating.seat(ordinal, thread)) && *binds_to_nodes {
+            .and_then(|local| local.dispatcher.affinity.as_ref());
+        if !affinity.is_some_and(|affinity| affinity.bind_worker(ordinal, thread))
+            && *binds_to_nodes
+        {
             topology.bind(thread, topology.cpus(node));
         }
         if let Some(deque) = node_local
@@ -47,7 +49,7 @@ impl Shift {
     }
 }
 
-impl Drop for Shift {
+impl Drop for ThreadGuard {
     fn drop(&mut self) {
         if std::thread::panicking() {
             // The pause would never end, and the heap is half collected.

@@ -1,0 +1,7 @@
+//! The units that the statistics are written in.
+
+use std::time::Duration;
+
+pub(super) fn milliseconds(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e6
+}
