@@ -1,6 +1,5 @@
 //! One execution of a workload: how it ended and what it measured.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::{self, File};
 use std::path::{self, Path};
@@ -12,14 +11,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::dacapo::{self, Iteration};
-use super::jvm::{Launch, STATS_FILE};
+use super::jvm::Launch;
+use super::latencies::Latencies;
+use super::logs::{read_lossy, GC_LOG, OUTPUT_LOG, STATS_FILE};
 use super::pauses::Pauses;
 use super::process::{self, Usage};
 use super::program::{Kind, Program};
-
-/// The JVM's standard output and error, in the folder of its run.
-pub const OUTPUT_LOG: &str = "output.log";
-pub const GC_LOG: &str = "gc.log";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -42,9 +39,6 @@ impl fmt::Display for Outcome {
         })
     }
 }
-
-/// Microseconds, by kind (`simple`, `metered`) and then by percentile (`99.9`, `max`).
-pub type Latencies = BTreeMap<String, BTreeMap<String, f64>>;
 
 /// What the workload's harness printed.
 #[derive(Debug, Serialize, Deserialize)]
@@ -199,11 +193,6 @@ fn create_log(folder: &Path) -> std::io::Result<File> {
     }
     fs::create_dir_all(folder)?;
     File::create(folder.join(OUTPUT_LOG))
-}
-
-/// A JVM that fails may leave a file unwritten, or write any bytes to it.
-pub fn read_lossy(path: &Path) -> String {
-    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
 }
 
 fn judge(kind: &Kind, status: Option<ExitStatus>, output: &str) -> Outcome {

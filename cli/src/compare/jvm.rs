@@ -13,12 +13,10 @@ use serde::{Deserialize, Serialize};
 
 use super::checksum;
 use super::collector::Collector;
-use super::execution::{read_lossy, OUTPUT_LOG};
 use super::heap::Mebibytes;
+use super::logs::{read_lossy, OUTPUT_LOG, STATS_FILE};
 use super::process;
 
-/// Where MMTk writes its statistics, in the folder of its run.
-pub const STATS_FILE: &str = "mmtk-stats.json";
 const START_LIMIT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -11,9 +11,10 @@ use std::time::Duration;
 use anyhow::{bail, ensure, Context, Result};
 
 use super::collector::{Collector, PARALLEL};
-use super::execution::{Execution, Outcome, OUTPUT_LOG};
+use super::execution::{Execution, Outcome};
 use super::heap::Mebibytes;
 use super::jvm::Terms;
+use super::logs::OUTPUT_LOG;
 use super::program::{Kind, Program};
 use super::testbed::{self, Testbed, ROOMY_HEAP};
 use super::{checksum, selection};
@@ -74,10 +75,10 @@ pub fn minimum_heap(
         .into_iter()
         .chain(testbed.jdk.flags.iter().map(String::as_str)),
     );
-    let shelf = numagc::cache::root()?.join("minheap");
+    let cache = numagc::cache::root()?.join("minheap");
     let name = format!("{}-{}-{key}", program.file_name(), program.size);
     // The user's own command may read any file, so an earlier search says nothing of it now.
-    let entry = (!matches!(program.kind, Kind::Command { .. })).then(|| shelf.join(&name));
+    let entry = (!matches!(program.kind, Kind::Command { .. })).then(|| cache.join(&name));
     let read = |entry| fs::read_to_string(entry).ok()?.parse().ok();
     if let Some(heap) = entry.as_ref().and_then(read) {
         return Ok(heap);
@@ -87,10 +88,10 @@ pub fn minimum_heap(
         "Finding the minimum heap of {} under {collector}, in about 8 runs",
         program.name
     );
-    fs::create_dir_all(&shelf).with_context(|| format!("cannot create {}", shelf.display()))?;
+    fs::create_dir_all(&cache).with_context(|| format!("cannot create {}", cache.display()))?;
     let logs = tempfile::Builder::new()
         .prefix(&format!("{name}-log-"))
-        .tempdir_in(&shelf)?;
+        .tempdir_in(&cache)?;
     let mut search = Search {
         testbed,
         program,

@@ -4,6 +4,7 @@
 //! in rounds. [`results::Results`] is its whole state: the runs still to make and every report are
 //! derived from it, so resuming a file and showing one need no code of their own.
 
+mod build_cache;
 mod checksum;
 mod collector;
 mod command;
@@ -13,8 +14,10 @@ mod experiment;
 mod fairness;
 mod heap;
 mod jvm;
+mod latencies;
 mod load;
 pub mod locality;
+mod logs;
 mod machine;
 pub mod minheap;
 mod pauses;
@@ -24,7 +27,6 @@ mod report;
 mod results;
 mod rounds;
 mod selection;
-mod shelf;
 mod statistics;
 mod store;
 mod suite;

@@ -5,7 +5,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::collector;
-use super::execution::{Execution, Outcome, OUTPUT_LOG};
+use super::execution::{Execution, Outcome};
+use super::logs::OUTPUT_LOG;
 use super::program::Program;
 use super::results::{Results, Run};
 use super::statistics::geometric_mean;

@@ -2,16 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::workload::{File, Workload};
-
-macro_rules! files {
-    ($($path:literal),+) => {
-        &[$(($path, include_str!(concat!("../../../bench/java/", $path)))),+]
-    };
-}
-
-/// Part of every workload.
-pub const HARNESS: &[File] = files!["harness/Harness.java", "harness/Team.java"];
+use super::workload::{files, Workload};
 
 /// What runs unless the user chooses: these start at once, and fetch little.
 pub static DEFAULT: [Workload; 6] = [

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{ensure, Context, Result};
 
+use super::build_cache::{cached, succeed};
 use super::checksum;
 use super::heap::Mebibytes;
 use super::jvm::{self, Jdk};
 use super::program::{Kind, Program};
-use super::shelf::{cached, succeed};
-use super::suite::HARNESS;
 
 pub const SIZES: [&str; 2] = ["small", "large"];
 
@@ -21,6 +20,17 @@ const USUAL_RELEASE: u32 = 11;
 
 /// A path under bench/java, and the text there.
 pub type File = (&'static str, &'static str);
+
+/// The [`File`]s at these paths.
+macro_rules! files {
+    ($($path:literal),+) => {
+        &[$(($path, include_str!(concat!("../../../bench/java/", $path)))),+]
+    };
+}
+pub(super) use files;
+
+/// Part of every workload.
+const HARNESS: &[File] = files!["harness/Harness.java", "harness/Team.java"];
 
 pub struct Workload {
     pub name: &'static str,

@@ -6,18 +6,18 @@ use std::process::Command;
 
 use anyhow::{ensure, Result};
 
+use super::build_folder::BuildFolder;
 use super::files;
-use super::workshop::Workshop;
 
 pub struct Apt<'a> {
-    workshop: &'a Workshop,
+    build_folder: &'a BuildFolder,
     dir: PathBuf,
 }
 
 impl<'a> Apt<'a> {
     /// Fetches the binary and source lists of the system's own archives.
-    pub fn update(workshop: &'a Workshop) -> Result<Self> {
-        let dir = workshop.dir().join("apt.partial");
+    pub fn update(build_folder: &'a BuildFolder) -> Result<Self> {
+        let dir = build_folder.dir().join("apt.partial");
         let parts = dir.join("sources.list.d");
         files::remove(&parts)?;
         for folder in ["sources.list.d", "lists/partial", "cache"] {
@@ -46,23 +46,23 @@ Acquire::Languages "none";
         );
         fs_err::write(dir.join("apt.conf"), settings)?;
 
-        let apt = Self { workshop, dir };
+        let apt = Self { build_folder, dir };
         // An archive that is dead or has no source fails this, and need not be the one we want.
-        let _ = workshop.run("apt-update", apt.tool("apt-get").arg("update"));
+        let _ = build_folder.run("apt-update", apt.tool("apt-get").arg("update"));
         Ok(apt)
     }
 
     /// The versions in which the archives list `package`, newest first.
     pub fn versions(&self, package: &str) -> Result<Vec<String>> {
         let mut madison = self.tool("apt-cache");
-        self.workshop
+        self.build_folder
             .run("apt-versions", madison.args(["madison", package]))?;
-        let versions = binary_versions(&self.workshop.output("apt-versions"));
+        let versions = binary_versions(&self.build_folder.output("apt-versions"));
         ensure!(
             !versions.is_empty(),
             "no APT source lists {package}; numagc needs Debian 12 and access to its archive. \
              apt-get update said:\n{}",
-            self.workshop.output("apt-update").trim_end()
+            self.build_folder.output("apt-update").trim_end()
         );
         Ok(versions)
     }
@@ -77,7 +77,7 @@ Acquire::Languages "none";
         fs_err::create_dir_all(dir)?;
         let get = |action: &[&str], packages| {
             let mut get = self.tool("apt-get");
-            self.workshop.run(
+            self.build_folder.run(
                 "apt-download",
                 get.args(action).args(packages).current_dir(dir),
             )

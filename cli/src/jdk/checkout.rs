@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use sha1_smol::Sha1;
 
+use super::build_folder::BuildFolder;
 use super::files;
-use super::workshop::Workshop;
 
 /// The path, mode and content of each file.
 static CARRIED: &[(&str, u32, &[u8])] = include!(concat!(env!("OUT_DIR"), "/carried.rs"));
@@ -49,7 +49,7 @@ fn unpack(cache: &Path) -> Result<PathBuf> {
     }
     let copies = cache.join("carried");
     let dir = copies.join(abbreviated(&digest));
-    let _lock = Workshop::enter(&copies)?;
+    let _lock = BuildFolder::enter(&copies)?;
     files::create_once(&dir, |partial| {
         CARRIED.iter().try_for_each(|(file, mode, content)| {
             let path = partial.join(file);

@@ -10,10 +10,10 @@ use anyhow::{bail, Result};
 use sha1_smol::Sha1;
 use walkdir::WalkDir;
 
+use super::build_folder::BuildFolder;
 use super::flavour::Flavour;
 use super::glue::Glue;
 use super::release::Release;
-use super::workshop::Workshop;
 use super::{files, progress};
 
 const OBJECTS: &str = "hotspot/variant-server/libjvm/objs";
@@ -44,7 +44,7 @@ pub fn digest(glue: &Glue, flavour: Flavour) -> String {
 
 /// The `libjvm.so` for `glue`, built unless some checkout has built it before.
 pub fn libjvm(
-    shared: &Workshop,
+    shared: &BuildFolder,
     release: &Release,
     glue: &Glue,
     flavour: Flavour,
@@ -68,7 +68,12 @@ pub fn libjvm(
     Ok(libjvm)
 }
 
-fn configure(shared: &Workshop, release: &Release, build: &Path, flavour: Flavour) -> Result<()> {
+fn configure(
+    shared: &BuildFolder,
+    release: &Release,
+    build: &Path,
+    flavour: Flavour,
+) -> Result<()> {
     let (stamp, flags) = (
         build.join("numagc-flags"),
         flavour.configure_flags().join("\n"),
@@ -101,7 +106,7 @@ fn has_pcsclite_option(release: &Release) -> bool {
     options.is_ok_and(|options| options.contains("pcsclite"))
 }
 
-fn make(shared: &Workshop, build: &Path, flavour: Flavour) -> Result<()> {
+fn make(shared: &BuildFolder, build: &Path, flavour: Flavour) -> Result<()> {
     let objects = build.join(OBJECTS);
     if objects.exists() {
         eprintln!("Updating HotSpot");

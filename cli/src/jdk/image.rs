@@ -6,8 +6,8 @@ use std::process::Command;
 
 use anyhow::Result;
 
+use super::build_folder::BuildFolder;
 use super::flavour::Flavour;
-use super::workshop::Workshop;
 use super::{files, rust_side};
 
 /// The class-data archives, which fit only the `libjvm.so` that wrote them.
@@ -17,12 +17,12 @@ const ARCHIVES: [(&str, &str); 2] = [
 ];
 
 pub struct Image<'a> {
-    own: &'a Workshop,
+    own: &'a BuildFolder,
     flavour: Flavour,
 }
 
 impl<'a> Image<'a> {
-    pub fn of(own: &'a Workshop, flavour: Flavour) -> Self {
+    pub fn of(own: &'a BuildFolder, flavour: Flavour) -> Self {
         Self { own, flavour }
     }
 

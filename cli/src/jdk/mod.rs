@@ -19,6 +19,8 @@
 //! steps that are complete and steps that the next run repeats.
 
 mod apt;
+mod build_folder;
+mod built;
 mod checkout;
 mod files;
 mod flavour;
@@ -32,20 +34,20 @@ mod package;
 mod progress;
 mod release;
 mod rust_side;
-mod workshop;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{ensure, Context, Result};
 
 use crate::{cache, packages};
+use build_folder::BuildFolder;
+use built::Built;
 use checkout::Checkout;
 pub use flavour::Flavour;
 pub use given::Given;
 use glue::Glue;
 use image::Image;
 use release::Release;
-use workshop::Workshop;
 
 /// What it takes to unpack, configure and build HotSpot, and what the binary JDK loads.
 const PACKAGES: &[&str] = &[
@@ -74,15 +76,6 @@ pub struct Request {
     pub flavour: Flavour,
     /// Otherwise the cache's OpenJDK serves, or else Debian's.
     pub given: Option<Given>,
-}
-
-/// A JDK that is up to date, and that no other process changes while this lasts.
-struct Built {
-    checkout: Checkout,
-    release: Release,
-    flavour: Flavour,
-    own: Workshop,
-    home: PathBuf,
 }
 
 /// Brings the JDK up to date, with progress on stderr, and returns its `JAVA_HOME`.
@@ -123,7 +116,7 @@ impl Request {
 
         let release = self.release(&cache)?;
         let checkouts = release.dir().join("checkouts");
-        let own = Workshop::enter(&checkouts.join(checkout.folder_name()))?;
+        let own = BuildFolder::enter(&checkouts.join(checkout.folder_name()))?;
         let image = Image::of(&own, self.flavour);
         let needs_cargo = !(checkout.is_carried && image.has_library());
         let library = needs_cargo
@@ -132,7 +125,7 @@ impl Request {
 
         let digest = hotspot::digest(&glue, self.flavour);
         if !image.has_hotspot(&digest) {
-            let shared = Workshop::enter(&cache)?;
+            let shared = BuildFolder::enter(&cache)?;
             if release.is_debians() {
                 packages::install(PACKAGES)?;
             }
@@ -158,7 +151,7 @@ impl Request {
 
     fn release(&self, cache: &Path) -> Result<Release> {
         if let Some(given) = &self.given {
-            return Release::import(&Workshop::enter(cache)?, given);
+            return Release::import(&BuildFolder::enter(cache)?, given);
         }
         if let Some(release) = Release::cached(cache)? {
             return Ok(release);
@@ -168,7 +161,7 @@ impl Request {
             "this system is not Debian, so OpenJDK 17 cannot be downloaded; \
              supply it with `numagc jdk --source DIR --boot-jdk DIR`"
         );
-        let shared = Workshop::enter(cache)?;
+        let shared = BuildFolder::enter(cache)?;
         packages::install(PACKAGES)?;
         Release::download(&shared)
     }

@@ -11,7 +11,8 @@ use std::process::Command;
 use anyhow::Result;
 use fs_err::os::unix::fs::symlink;
 
-use super::{files, inventory, notices, Built};
+use super::built::Built;
+use super::{files, inventory, notices};
 
 const README: &str = include_str!("package-readme.txt");
 /// Tells a package's `bin` from any other folder that has a `jdk` beside it.

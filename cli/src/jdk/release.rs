@@ -7,8 +7,8 @@ use anyhow::{bail, ensure, Context, Result};
 use walkdir::WalkDir;
 
 use super::apt::Apt;
+use super::build_folder::BuildFolder;
 use super::given::Given;
-use super::workshop::Workshop;
 use super::{files, progress};
 
 const BINARY_PACKAGES: [&str; 2] = ["openjdk-17-jdk-headless", "openjdk-17-jre-headless"];
@@ -35,7 +35,7 @@ impl Release {
     }
 
     /// Downloads the newest release that the archives have whole.
-    pub fn download(shared: &Workshop) -> Result<Self> {
+    pub fn download(shared: &BuildFolder) -> Result<Self> {
         if let Some(release) = Self::cached(shared.dir())? {
             return Ok(release);
         }
@@ -65,7 +65,7 @@ impl Release {
     }
 
     /// Copies the user's OpenJDK into the cache, where later runs find it as they would Debian's.
-    pub fn import(shared: &Workshop, given: &Given) -> Result<Self> {
+    pub fn import(shared: &BuildFolder, given: &Given) -> Result<Self> {
         let version = given.version().to_owned();
         if let Some(release) = Self::cached(shared.dir())? {
             ensure!(
@@ -159,7 +159,7 @@ impl Release {
         Ok(parts)
     }
 
-    pub fn unpack(&self, shared: &Workshop) -> Result<()> {
+    pub fn unpack(&self, shared: &BuildFolder) -> Result<()> {
         files::create_once(&self.binary_jdk(), |home| self.unpack_binary(shared, home))?;
         files::create_once(&self.source(), |source| {
             eprintln!("Unpacking the source");
@@ -174,7 +174,7 @@ impl Release {
         })
     }
 
-    fn unpack_binary(&self, shared: &Workshop, home: &Path) -> Result<()> {
+    fn unpack_binary(&self, shared: &BuildFolder, home: &Path) -> Result<()> {
         eprintln!("Unpacking the binary JDK");
         let root = self.dir.join("packages.partial");
         files::remove(&root)?;

@@ -6,17 +6,17 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::workshop::Workshop;
+use super::build_folder::BuildFolder;
 use super::{files, progress};
 
 pub const LIBRARY: &str = "libnumagc_openjdk.so";
 
-/// Names the checkout that a workshop belongs to.
+/// Names the checkout that a build folder belongs to.
 const OWNER: &str = "checkout";
 
 /// Returns the shared library. Each checkout has its own target folder, because Cargo goes by
 /// relative paths and times, and would take another checkout's newer build for this one's.
-pub fn build(own: &Workshop, checkout: &Path) -> Result<PathBuf> {
+pub fn build(own: &BuildFolder, checkout: &Path) -> Result<PathBuf> {
     files::write_if_changed(&own.dir().join(OWNER), checkout.as_os_str().as_bytes())?;
     let target = own.dir().join("target");
     let mut cargo = Command::new("cargo");
@@ -44,7 +44,7 @@ pub fn build(own: &Workshop, checkout: &Path) -> Result<PathBuf> {
     Ok(target.join("jvm").join(LIBRARY))
 }
 
-pub fn discard_build(own: &Workshop) -> Result<()> {
+pub fn discard_build(own: &BuildFolder) -> Result<()> {
     files::remove(&own.dir().join("target"))
 }
 

@@ -7,9 +7,9 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::jar::Jar;
+use crate::compare::build_cache::{cached, succeed};
 use crate::compare::checksum;
 use crate::compare::jvm::{self, Jdk};
-use crate::compare::shelf::{cached, succeed};
 
 pub const CLASS: &str = "numagc.dacapo.TimedIteration";
 pub const LIBRARY: &str = "libprobe.so";

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{ensure, Context, Result};
 use tempfile::TempDir;
 
+use crate::compare::build_cache::succeed;
 use crate::compare::checksum;
-use crate::compare::execution::read_lossy;
 use crate::compare::jvm::{self, Jdk};
-use crate::compare::shelf::succeed;
+use crate::compare::logs::read_lossy;
 
 const MANIFEST: &str = "META-INF/MANIFEST.MF";
 /// Where 9.12 and 23.11 keep a file for each benchmark.

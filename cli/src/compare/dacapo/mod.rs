@@ -10,8 +10,8 @@ use std::{env, fs};
 use anyhow::{ensure, Context, Result};
 
 use super::checksum;
-use super::execution::GC_LOG;
 use super::jvm::Jdk;
+use super::logs::GC_LOG;
 use super::program::{Kind, Program};
 use jar::Jar;
 pub use output::{says_failed, Iteration};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::compare::execution::Latencies;
+use crate::compare::latencies::Latencies;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Iteration {

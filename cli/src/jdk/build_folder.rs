@@ -17,12 +17,12 @@ const FOREIGN_VARIABLES: [&str; 5] = [
 
 const LINES_SHOWN_ON_FAILURE: usize = 40;
 
-pub struct Workshop {
+pub struct BuildFolder {
     dir: PathBuf,
     lock: File,
 }
 
-impl Workshop {
+impl BuildFolder {
     /// Waits until no other process works in `dir`.
     pub fn enter(dir: &Path) -> Result<Self> {
         fs_err::create_dir_all(dir.join("logs"))?;
@@ -93,7 +93,7 @@ impl Workshop {
     }
 }
 
-impl Drop for Workshop {
+impl Drop for BuildFolder {
     /// A daemon that a tool started, such as a compiler cache, must not keep the lock.
     fn drop(&mut self) {
         let _ = self.lock.unlock();
@@ -105,21 +105,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_workshop_is_locked_until_it_is_left() {
+    fn a_build_folder_is_locked_until_it_is_left() {
         let dir = tempfile::tempdir().unwrap();
-        let workshop = Workshop::enter(dir.path()).unwrap();
+        let build_folder = BuildFolder::enter(dir.path()).unwrap();
         let rival = File::open(dir.path().join("lock")).unwrap();
         assert!(rival.try_lock().is_err());
-        drop(workshop);
+        drop(build_folder);
         assert!(rival.try_lock().is_ok());
     }
 
     #[test]
     fn a_failure_quotes_the_end_of_the_output_and_names_the_log() {
         let dir = tempfile::tempdir().unwrap();
-        let workshop = Workshop::enter(dir.path()).unwrap();
+        let build_folder = BuildFolder::enter(dir.path()).unwrap();
         let script = "echo early; seq 100; echo cause >&2; exit 3";
-        let error = workshop.run("step", Command::new("sh").args(["-c", script]));
+        let error = build_folder.run("step", Command::new("sh").args(["-c", script]));
         let message = error.unwrap_err().to_string();
         assert!(
             message.contains("cause") && !message.contains("early"),

@@ -8,11 +8,11 @@ use anyhow::{ensure, Context, Result};
 
 /// The cache's folder of that name. If it is missing, `fill` makes it, and it appears only whole.
 pub fn cached(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-    let shelf = numagc::cache::root()?.join("workloads");
-    let folder = shelf.join(name);
+    let cache = numagc::cache::root()?.join("workloads");
+    let folder = cache.join(name);
     if !folder.exists() {
-        fs::create_dir_all(&shelf).with_context(|| format!("cannot create {}", shelf.display()))?;
-        let partial = tempfile::tempdir_in(&shelf)?;
+        fs::create_dir_all(&cache).with_context(|| format!("cannot create {}", cache.display()))?;
+        let partial = tempfile::tempdir_in(&cache)?;
         fill(partial.path())?;
         // Another process may have made the same folder meanwhile.
         if let Err(error) = fs::rename(partial.path(), &folder) {
