@@ -9,16 +9,16 @@ include!(concat!(env!("OUT_DIR"), "/upstream/lib.rs"));
 
 pub mod numa;
 
+mod allocation;
 mod collector;
-mod compaction;
 mod layout;
+mod memory;
 mod object;
 mod options;
-mod pages;
 #[path = "../plans/mod.rs"]
 mod plans;
+mod policies;
 mod scheduling;
-mod spaces;
 mod startup;
 mod statistics;
 mod topology;

@@ -1,22 +1,22 @@
 //! What a binding can use beyond upstream's API. It needs none of it.
 
+pub use crate::allocation::{HeapUsage, SpaceUsage};
+pub use crate::collector::Heap;
+pub use crate::memory::{address_space_for, LARGE_OBJECT_BYTES, LOG_CARD_BYTES};
 pub use crate::options::{
     BarrierChoice, BufferDepth, OldChoice, SchedulerChoice, Techniques, TopologyChoice,
     TraceChoice, YoungChoice,
 };
-pub use crate::pages::{
+pub use crate::plans::generational::GenerationalHeap;
+pub use crate::policies::segregated::{
     Cell, Kind, PagedHeap, Pump, SizeClasses, LARGEST_CELL_BYTES, LOG_PAGE_BYTES,
     SMALLEST_CELL_BYTES,
 };
-pub use crate::spaces::geometry::address_space_for;
-pub use crate::spaces::{
-    GenerationalHeap, HeapUsage, SpaceUsage, LARGE_OBJECT_BYTES, LOG_CARD_BYTES,
-};
 
-use crate::collector::{Collector, PagedCollector};
-use crate::util::options::Options;
+use crate::util::options::{Options, PlanSelector};
 use crate::vm::VMBinding;
 use crate::MMTK;
+use std::any::Any;
 
 /// Starts a collection under any plan, unless one is requested already, and does not wait for it.
 /// Returns false if no collection will come: the plan cannot collect, or collection is disabled.
@@ -37,16 +37,31 @@ pub fn is_young_collection<VM: VMBinding>(mmtk: &MMTK<VM>) -> bool {
     generational.is_some_and(|plan| !plan.last_collection_full_heap())
 }
 
-/// The heap, if the plan is one of our generational ones.
-pub fn generational_heap<VM: VMBinding>(mmtk: &MMTK<VM>) -> Option<&GenerationalHeap> {
-    mmtk.get_plan().downcast_ref().map(Collector::<VM>::heap)
+/// The heap, if the plan is one of ours.
+pub fn heap<VM: VMBinding>(mmtk: &MMTK<VM>) -> Option<&dyn Heap> {
+    Some(mmtk.get_plan().as_region_plan()?.heap())
 }
 
-/// The heap, if the plan is BIBOP.
+/// The same, with the allocation buffers that it has if the plan is one of our generational ones.
+pub fn generational_heap<VM: VMBinding>(mmtk: &MMTK<VM>) -> Option<&GenerationalHeap> {
+    (heap(mmtk)? as &dyn Any).downcast_ref()
+}
+
+/// The same, with the pages that it has if the plan is BIBOP.
 pub fn paged_heap<VM: VMBinding>(mmtk: &MMTK<VM>) -> Option<&PagedHeap> {
-    mmtk.get_plan()
-        .downcast_ref()
-        .map(PagedCollector::<VM>::heap)
+    (heap(mmtk)? as &dyn Any).downcast_ref()
+}
+
+/// For one of our plans, whether it has a young generation. None for MMTk's own.
+pub fn is_generational(plan: PlanSelector) -> Option<bool> {
+    crate::plans::is_generational(plan)
+}
+
+/// How many of `wanted` workers the limits on the process's threads and addresses leave room for,
+/// beside a heap of `max_heap_bytes` that has yet to be made and a program. It is at least 1.
+pub fn affordable_workers(wanted: usize, max_heap_bytes: usize) -> usize {
+    let addresses = *address_space_for(max_heap_bytes).end();
+    crate::topology::limits::affordable_workers(wanted, addresses)
 }
 
 /// For people to read: this machine's nodes, and where the workers would go under these options.

@@ -1,9 +1,11 @@
 //! What our collectors assume of an object, and the forwarding protocol in its header.
 //!
 //! A header is plain, then claimed, then forwarded. The worker whose compare-and-swap claims it
-//! makes the one copy; any other waits for the forwarding address. The states are upstream's.
+//! makes the one copy; any other waits for the forwarding address. If the object is to stay where it
+//! is, that worker makes the header plain again, and each of the others claims it in turn to find that
+//! out. The states are upstream's.
 
-use crate::spaces::WORD_BYTES;
+use crate::memory::WORD_BYTES;
 use crate::util::metadata::MetadataSpec;
 use crate::util::{Address, ObjectReference};
 use crate::vm::{ObjectModel, VMBinding};
@@ -57,7 +59,7 @@ pub(crate) struct Header<VM>(&'static AtomicUsize, PhantomData<VM>);
 
 /// The result of [`Header::claim`].
 pub(crate) enum Claim {
-    /// The caller must copy the object, whose header was this.
+    /// The caller must copy or unclaim the object, whose header was this.
     Won(usize),
     Forwarded(ObjectReference),
 }
@@ -118,31 +120,37 @@ impl<VM: VMBinding> Header<VM> {
         if let Some(copy) = Self::decode(word) {
             return Claim::Forwarded(copy);
         }
-        // Relaxed: the mutators' writes to the object were ordered by stopping them.
-        let relaxed = Ordering::Relaxed;
-        let claimed = word | Self::CLAIMED;
-        if alone
-            || (word != claimed
-                && self
-                    .0
-                    .compare_exchange(word, claimed, relaxed, relaxed)
-                    .is_ok())
-        {
+        if alone || self.try_claim(word) {
             Claim::Won(word)
         } else {
-            Claim::Forwarded(self.await_copy())
+            self.await_claim()
         }
     }
 
+    #[inline(always)]
+    fn try_claim(&self, word: usize) -> bool {
+        let claimed = word | Self::CLAIMED;
+        // Pairs with the release in `unclaim`: this worker sees why the last one left the object.
+        let (success, failure) = (Ordering::Acquire, Ordering::Relaxed);
+        word != claimed && (self.0.compare_exchange(word, claimed, success, failure)).is_ok()
+    }
+
     #[cold]
-    fn await_copy(&self) -> ObjectReference {
+    fn await_claim(&self) -> Claim {
         let backoff = Backoff::new();
         loop {
-            match self.forwardee() {
-                Some(copy) => return copy,
+            let word = self.load();
+            match Self::decode(word) {
+                Some(copy) => return Claim::Forwarded(copy),
+                None if self.try_claim(word) => return Claim::Won(word),
                 None => backoff.snooze(),
             }
         }
+    }
+
+    /// Ends a claim without a copy, by putting back the header that it replaced.
+    pub fn unclaim(&self, word: usize) {
+        self.0.store(word, Ordering::Release);
     }
 
     /// Puts back, in a copy, the header that the claim replaced.

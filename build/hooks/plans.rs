@@ -2,38 +2,57 @@
 
 use crate::hook::{Edit::*, Hook};
 
+macro_rules! plans {
+    ($($(#[$doc:meta])* $name:ident in $folder:ident,)*) => {
+        /// Upstream's last variant of `PlanSelector`, ours, and the closing brace.
+        const LAST_SELECTORS: &str =
+            concat!("ConcurrentImmix,", stringify!($($(#[$doc])* $name,)*), "}");
+        /// The start of a `match` arm for all of ours.
+        macro_rules! our_arm {
+            () => { concat!($("| PlanSelector::", stringify!($name),)* "=>") };
+        }
+    };
+}
+
+include!("../../plans/list.rs");
+
 pub const HOOKS: &[Hook] = &[
+    Hook {
+        reason: "An option that the plan does not read gets a warning",
+        file: "mmtk.rs",
+        anchor: "let mut plan = crate::plan::create_plan(",
+        edit: Before("crate::plans::warn_of_idle_options(&options);"),
+    },
     Hook {
         reason: "Our plans can be created",
         file: "plan/global.rs",
         anchor: "    match plan {",
+        edit: After(concat!(our_arm!(), "crate::plans::create(plan, args),")),
+    },
+    Hook {
+        reason: "Our plans can be told from upstream's",
+        file: "plan/global.rs",
+        anchor: "pub trait Plan: 'static + HasSpaces + Sync + Downcast {",
         edit: After(
-            "PlanSelector::NAPS => crate::plans::naps::create(args),
-            PlanSelector::NumaGiC => crate::plans::numagic::create(args),
-            PlanSelector::BIBOP => crate::plans::bibop::create(args),",
+            "#[doc(hidden)]
+            fn as_region_plan(&self) -> Option<&dyn crate::collector::AnyRegionPlan<Self::VM>> { None }",
         ),
     },
     Hook {
         reason: "Our plans' mutators can be created",
         file: "plan/global.rs",
         anchor: "Box::new(match *mmtk.options.plan {",
-        edit: After(
-            "PlanSelector::NAPS | PlanSelector::NumaGiC => crate::collector::Collector::create_mutator(tls, mmtk),
-            PlanSelector::BIBOP => crate::collector::PagedCollector::create_mutator(tls, mmtk),",
-        ),
+        edit: After(concat!(
+            our_arm!(),
+            "mmtk.get_plan().as_region_plan().unwrap().create_mutator(tls, mmtk),"
+        )),
     },
     Hook {
         reason: "Our plans can be selected",
         file: "util/options.rs",
         // With the brace, since `Options::plan_is_ours` counts on ours coming last.
         anchor: "    ConcurrentImmix,\n}",
-        edit: Instead(
-            "ConcurrentImmix,
-            /** NUMA-aware parallel scavenge. */ NAPS,
-            /** Mostly distributed, by messages between nodes. */ NumaGiC,
-            /** Mark-sweep over a big bag of pages. */ BIBOP,
-            }",
-        ),
+        edit: Instead(LAST_SELECTORS),
     },
     Hook {
         reason: "An error can list the plans",
@@ -60,25 +79,25 @@ pub const HOOKS: &[Hook] = &[
         edit: Before("pub(crate)"),
     },
     Hook {
-        reason: "A space can refill a bump allocator in its own way",
+        reason: "A plan can refill a bump allocator in its own way",
         file: "util/alloc/bumpallocator.rs",
         anchor: "let block_size = (size + BLOCK_MASK)",
         edit: ExitBefore {
-            code: "if let Some(start) = crate::collector::refill(self.space, self, size, stress_test) { return start; }",
+            code: "if let Some(&ours) = self.context.numa.slow_path.get() { return ours.refill(self, size, stress_test); }",
             checksum: "654e0ffb093fea46",
         },
     },
     Hook {
-        reason: "A mutator can have pumps, outside the structures that bindings mirror",
+        reason: "A mutator has a part that is ours, outside the structures that bindings mirror",
         file: "util/alloc/allocator.rs",
         anchor: "pub struct AllocatorContext<VM: VMBinding> {",
-        edit: After("pub(crate) pumps: crate::collector::Pumps,"),
+        edit: After("pub(crate) numa: crate::collector::MutatorState<VM>,"),
     },
     Hook {
-        reason: "The pumps are made with the rest",
+        reason: "Our part of a mutator is made with the rest",
         file: "util/alloc/allocator.rs",
         anchor: "thrown_oom: AtomicBool::new(false),",
-        edit: After("pumps: Default::default(),"),
+        edit: After("numa: Default::default(),"),
     },
     Hook {
         reason: "A plan can size its own heap, up to the maximum",

@@ -43,6 +43,6 @@ pub const HOOKS: &[Hook] = &[
         reason: "A worker's thread goes to its node, and ends the process if it panics",
         file: "scheduler/worker.rs",
         anchor: "self.scheduler.resolve_affinity(self.ordinal);",
-        edit: After("let _guard = crate::scheduling::ThreadGuard::new(&mut self);"),
+        edit: After("let _guard = crate::scheduling::ThreadGuard::new(&mut self, tls);"),
     },
 ];

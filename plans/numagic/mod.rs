@@ -4,12 +4,14 @@
 //! (section 3.2). A worker collects its own node and sends other references to theirs, until it
 //! runs dry; then it steals (section 4).
 
-use crate::collector::{Choices, Collector};
+use super::generational::{self, Choices};
 use crate::options::{OldChoice, TraceChoice, YoungChoice};
 use crate::plan::{CreateGeneralPlanArgs, Plan};
 use crate::vm::VMBinding;
 
-pub(crate) fn create<VM: VMBinding>(args: CreateGeneralPlanArgs<VM>) -> Box<dyn Plan<VM = VM>> {
+pub(super) const IS_GENERATIONAL: bool = true;
+
+pub(super) fn create<VM: VMBinding>(args: CreateGeneralPlanArgs<VM>) -> Box<dyn Plan<VM = VM>> {
     let choices = Choices {
         young: YoungChoice::Fragmented,
         old: OldChoice::Fragmented,
@@ -18,5 +20,5 @@ pub(crate) fn create<VM: VMBinding>(args: CreateGeneralPlanArgs<VM>) -> Box<dyn 
         local_copy: true,
         local_compact: true,
     };
-    Box::new(Collector::new(args, choices))
+    generational::create(args, choices)
 }

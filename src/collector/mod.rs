@@ -1,37 +1,19 @@
-//! Our collectors as MMTk plans: joins our heaps and traces to upstream's interfaces.
+//! Makes an MMTk `Plan` of a [`Collector`], which is what each folder of `plans/` provides.
 //!
-//! The files here serve both kinds of collector.
+//! Everything that does not depend on how a plan collects is here, once: the reservation, the
+//! mutators and their slow path, and the packets that begin and end every collection.
 
-mod generational;
+mod heap;
 mod mutator;
-mod paged;
+mod plan;
+mod request;
 mod reservation;
-mod roots;
-mod space;
-mod weak;
+mod schedule;
+mod slow_path;
 
-pub(crate) use generational::{Choices, Collector};
-pub(crate) use paged::{PagedCollector, Pumps};
-
-use crate::policy::space::Space;
-use crate::util::alloc::BumpAllocator;
-use crate::util::Address;
-use crate::vm::VMBinding;
-use space::HeapSpace;
-
-/// Stands in for the slow path of a bump allocator. None if the space is not ours.
-pub(crate) fn refill<VM: VMBinding>(
-    space: &dyn Space<VM>,
-    allocator: &mut BumpAllocator<VM>,
-    bytes: usize,
-    exact: bool,
-) -> Option<Address> {
-    match space.downcast_ref::<HeapSpace<VM, generational::Liveness>>() {
-        Some(space) => Some(space.refill(allocator, bytes, exact)),
-        None => Some(
-            space
-                .downcast_ref::<HeapSpace<VM, paged::Cells>>()?
-                .refill(allocator, bytes, exact),
-        ),
-    }
-}
+pub use heap::Heap;
+pub(crate) use heap::MemoryOf;
+pub(crate) use mutator::MutatorState;
+pub(crate) use plan::{AnyRegionPlan, Collector, RegionPlan};
+pub(crate) use request::Request;
+pub(crate) use reservation::{refused_tables, reserve};

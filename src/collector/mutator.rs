@@ -1,18 +1,18 @@
 //! A mutator: three bump allocators, of which only the first ever holds a buffer, and a barrier.
 //! Under BIBOP none does, and the three share a set of pumps.
 
-use super::space::{Backing, HeapSpace};
 use crate::plan::barriers::Barrier;
 use crate::plan::mutator_context::{MutatorBuilder, MutatorConfig};
+use crate::policies::segregated::{PagedHeap, Pump};
 use crate::policy::space::Space;
 use crate::util::alloc::{Allocator, AllocatorSelector, BumpAllocator};
-use crate::util::{VMMutatorThread, VMWorkerThread};
+use crate::util::{Address, VMMutatorThread, VMWorkerThread};
 use crate::vm::VMBinding;
 use crate::{AllocationSemantics, Mutator, MMTK};
 use enum_map::{enum_map, EnumMap};
-use std::sync::LazyLock;
+use std::cell::UnsafeCell;
+use std::sync::{LazyLock, OnceLock};
 
-/// Indices into a plan's spaces.
 pub(super) static ALLOCATORS: LazyLock<EnumMap<AllocationSemantics, AllocatorSelector>> =
     LazyLock::new(|| {
         enum_map! {
@@ -23,33 +23,78 @@ pub(super) static ALLOCATORS: LazyLock<EnumMap<AllocationSemantics, AllocatorSel
         }
     });
 
+/// Stands in for the slow path of upstream's bump allocator.
+pub(crate) trait SlowPath<VM: VMBinding>: Sync {
+    /// Returns zeroed memory, or null for upstream to retry. With `exact`, it leaves the allocator
+    /// empty, so that a stress test sees every allocation.
+    fn refill(&self, allocator: &mut BumpAllocator<VM>, bytes: usize, exact: bool) -> Address;
+}
+
+/// What we add to the context that a mutator's allocators share, outside the structures that
+/// bindings mirror.
+#[derive(Default)]
+pub(crate) struct MutatorState<VM: VMBinding> {
+    /// Empty under upstream's plans.
+    pub slow_path: OnceLock<&'static dyn SlowPath<VM>>,
+    pub(super) pumps: Pumps,
+}
+
+/// One for each size class, from the first allocation on.
+#[derive(Default)]
+pub(crate) struct Pumps(UnsafeCell<Vec<Pump>>);
+
+// SAFETY: they are reached only through a mutator's allocators, which take `&mut`.
+unsafe impl Sync for Pumps {}
+
+impl Pumps {
+    #[inline]
+    fn with<R>(&self, action: impl FnOnce(&mut Vec<Pump>) -> R) -> R {
+        // SAFETY: the caller has the mutator to itself, and no action comes back here.
+        action(unsafe { &mut *self.0.get() })
+    }
+
+    #[inline]
+    pub fn allocate(&self, heap: &PagedHeap, class: usize) -> Option<Address> {
+        self.with(|pumps| {
+            if pumps.is_empty() {
+                pumps.extend(heap.size_classes().0.map(Pump::new));
+            }
+            let pump = &mut pumps[class];
+            pump.allocate().or_else(|| pump.refill(heap))
+        })
+    }
+}
+
+/// `spaces` are those of the three allocators.
 pub(super) fn assemble<VM: VMBinding>(
     tls: VMMutatorThread,
     mmtk: &'static MMTK<VM>,
-    spaces: &'static [HeapSpace<VM, impl Backing<VM>>; 3],
+    spaces: [&'static dyn Space<VM>; 3],
     barrier: Box<dyn Barrier<VM>>,
+    slow_path: &'static dyn SlowPath<VM>,
 ) -> Mutator<VM> {
-    let spaces = (0..).zip(spaces);
+    let selectors = (0..).map(AllocatorSelector::BumpPointer);
     let config = MutatorConfig {
         allocator_mapping: &ALLOCATORS,
-        space_mapping: Box::new(
-            spaces
-                .map(|(index, space)| (AllocatorSelector::BumpPointer(index), space.as_space()))
-                .collect(),
-        ),
+        space_mapping: Box::new(selectors.zip(spaces).collect()),
         prepare_func: &|_, _| {},
-        release_func: &drop_buffer,
+        release_func: &drop_buffers,
     };
-    MutatorBuilder::new(tls, mmtk, config)
-        .barrier(barrier)
-        .build()
+    let builder = MutatorBuilder::new(tls, mmtk, config);
+    let mut mutator = builder.barrier(barrier).build();
+    let state = &default_allocator(&mut mutator).get_context().numa;
+    state.slow_path.get_or_init(|| slow_path);
+    mutator
 }
 
-fn drop_buffer<VM: VMBinding>(mutator: &mut Mutator<VM>, _: VMWorkerThread) {
+fn default_allocator<VM: VMBinding>(mutator: &mut Mutator<VM>) -> &mut BumpAllocator<VM> {
     // SAFETY: `assemble` initialised this allocator, as a bump allocator.
-    let allocator = unsafe {
-        mutator.allocator_impl_mut_for_semantic::<BumpAllocator<VM>>(AllocationSemantics::Default)
-    };
+    unsafe { mutator.allocator_impl_mut_for_semantic(AllocationSemantics::Default) }
+}
+
+fn drop_buffers<VM: VMBinding>(mutator: &mut Mutator<VM>, _: VMWorkerThread) {
+    let allocator = default_allocator(mutator);
     allocator.reset();
-    allocator.get_context().pumps.reset();
+    let pumps = &allocator.get_context().numa.pumps;
+    pumps.with(|pumps| pumps.iter_mut().for_each(Pump::reset));
 }

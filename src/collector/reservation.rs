@@ -1,16 +1,18 @@
 //! Maps the one range that a heap lives in, or says why there can be none.
 
+use crate::memory::{address_space_for, Memory, MemorySettings, Span, MIB, WORD_BYTES};
 use crate::plan::CreateGeneralPlanArgs;
-use crate::spaces::WORD_BYTES;
 use crate::topology::memory;
 use crate::util::conversions::pages_to_bytes;
 use crate::util::heap::vm_layout::{vm_layout, BYTES_IN_CHUNK};
 use crate::util::options::GCTriggerSelector;
 use crate::util::os::MmapAnnotation;
-use crate::util::Address;
 use crate::vm::{ObjectModel, VMBinding};
 use std::io;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+const LEAST_HEAP_BYTES: usize = 2 * MIB;
 
 /// Features of upstream's that need spaces or metadata that our plans do not keep.
 const UNSUPPORTED_FEATURES: [(&str, bool); 6] = [
@@ -22,72 +24,81 @@ const UNSUPPORTED_FEATURES: [(&str, bool); 6] = [
     ("sanity", cfg!(feature = "sanity")),
 ];
 
-pub(super) struct Site {
-    /// The least and the greatest size of the heap.
-    pub heap_bytes: RangeInclusive<usize>,
-    /// The address space that it may take.
-    pub available: usize,
+fn check_binding<VM: VMBinding>() -> Result<(), String> {
+    let need = if !VM::VMObjectModel::UNIFIED_OBJECT_REFERENCE_ADDRESS {
+        "references that point at the start of objects (UNIFIED_OBJECT_REFERENCE_ADDRESS)"
+    } else if VM::MAX_ALIGNMENT > WORD_BYTES {
+        "objects aligned to at most 8 bytes (MAX_ALIGNMENT)"
+    } else if let Some((feature, _)) = UNSUPPORTED_FEATURES.iter().find(|(_, on)| *on) {
+        return Err(format!("the mmtk feature {feature} is not supported"));
+    } else {
+        return Ok(());
+    };
+    Err(format!("the binding must have {need}"))
 }
 
-impl Site {
-    pub fn survey<VM: VMBinding>(args: &CreateGeneralPlanArgs<VM>) -> Result<Self, String> {
-        if !VM::VMObjectModel::UNIFIED_OBJECT_REFERENCE_ADDRESS {
-            let need =
-                "references that point at the start of objects (UNIFIED_OBJECT_REFERENCE_ADDRESS)";
-            return Err(format!("the binding must have {need}"));
-        }
-        if VM::MAX_ALIGNMENT > WORD_BYTES {
-            return Err(
-                "the binding must have objects aligned to at most 8 bytes (MAX_ALIGNMENT)".into(),
-            );
-        }
-        if let Some((feature, _)) = UNSUPPORTED_FEATURES.iter().find(|(_, on)| *on) {
-            return Err(format!("the mmtk feature {feature} is not supported"));
-        }
-        let max = pages_to_bytes(args.gc_trigger.policy.get_max_heap_size_in_pages());
-        let layout = vm_layout();
-        Ok(Self {
-            heap_bytes: match *args.options.gc_trigger {
-                GCTriggerSelector::DynamicHeapSize(min, _) => min.min(max)..=max,
-                _ => max..=max,
-            },
-            available: if layout.force_use_contiguous_spaces {
-                layout.max_space_extent()
-            } else {
-                // Upstream's map of shared chunks must not be empty.
-                layout.available_bytes() - BYTES_IN_CHUNK
-            },
-        })
+/// The size of the reservation for a heap of at most `max` bytes.
+fn extent_for(max: usize) -> Result<usize, String> {
+    if max < LEAST_HEAP_BYTES {
+        let least = LEAST_HEAP_BYTES / MIB;
+        return Err(format!(
+            "a heap of {max} bytes is too small; the least is {least} MiB"
+        ));
     }
-
-    /// Maps `extent` bytes, which are whole chunks, and has `heap` build on their start.
-    pub fn build<VM: VMBinding, H>(
-        &self,
-        args: &mut CreateGeneralPlanArgs<VM>,
-        extent: usize,
-        heap: impl FnOnce(Address) -> io::Result<H>,
-    ) -> Result<H, String> {
-        let refused = |cause: &dyn std::fmt::Display| {
-            format!(
-                "the system refused {} MiB of address space for a heap of {} MiB: {cause}",
-                extent >> 20,
-                self.heap_bytes.end() >> 20
-            )
-        };
-        let huge_pages = args.options.transparent_hugepages_as_huge_page_support();
-        let annotation = MmapAnnotation::Space { name: "numagc" };
-        let start = args
-            .heap
-            .reserve_quarantined(extent, None, false, args.mmapper, huge_pages, &annotation)
-            .map_err(|cause| refused(&cause))?;
-        // The whole range is mapped now, once: a later `MAP_FIXED` would undo its memory policies.
-        // Regions are opened as they come into use, but a refusal is better known at the start.
-        let range = start..start + extent;
-        // SAFETY: the range was reserved just above, and nothing else uses it.
-        unsafe { memory::make_accessible(range.clone()).and(memory::make_inaccessible(range)) }
-            .map_err(|cause| refused(&cause))?;
-        args.mmapper.mark_as_mapped(start, extent);
-
-        heap(start).map_err(|cause| refused(&cause))
+    let layout = vm_layout();
+    let (whole, available) = if layout.force_use_contiguous_spaces {
+        (layout.max_space_extent(), layout.max_space_extent())
+    } else {
+        // Upstream's map of shared chunks must not be empty.
+        let whole = layout.available_bytes();
+        (whole, whole.saturating_sub(BYTES_IN_CHUNK))
+    };
+    if max > whole || available < LEAST_HEAP_BYTES {
+        return Err(format!(
+            "a heap of {} MiB does not fit in the {} MiB of address space that it may use; \
+             choose a smaller heap",
+            max / MIB,
+            whole / MIB
+        ));
     }
+    Ok(available.min(*address_space_for(max).end()))
+}
+
+/// The heap's memory, and the least and the greatest size that the options give it.
+pub(crate) fn reserve<VM: VMBinding>(
+    args: &mut CreateGeneralPlanArgs<VM>,
+) -> Result<(Arc<Memory>, RangeInclusive<usize>), String> {
+    check_binding::<VM>()?;
+    let asked = pages_to_bytes(args.gc_trigger.policy.get_max_heap_size_in_pages());
+    let bytes = extent_for(asked)?;
+    let huge_pages = args.options.transparent_hugepages_as_huge_page_support();
+    let annotation = MmapAnnotation::Space { name: "numagc" };
+    let start = (args.heap)
+        .reserve_quarantined(bytes, None, false, args.mmapper, huge_pages, &annotation)
+        .map_err(|cause| {
+            let [extent, heap] = [bytes / MIB, asked / MIB];
+            format!("the system refused {extent} MiB of address space for a heap of {heap} MiB: {cause}")
+        })?;
+    // The memory layer opens the range itself. Upstream's `MAP_FIXED` would undo its memory policies.
+    args.mmapper.mark_as_mapped(start, bytes);
+
+    let max = asked.min(bytes);
+    let settings = MemorySettings {
+        span: Span { start, bytes },
+        max_bytes: max,
+        region_bytes: *args.options.region_bytes,
+        page_bytes: memory::page_bytes(),
+        huge_page_bytes: memory::huge_page_bytes(*args.options.transparent_hugepages),
+    };
+    let memory = Memory::new(settings, args.scheduler.numa.topology().clone());
+    let min = match *args.options.gc_trigger {
+        GCTriggerSelector::DynamicHeapSize(min, _) => min.min(max),
+        _ => max,
+    };
+    Ok((Arc::new(memory.map_err(refused_tables)?), min..=max))
+}
+
+/// The reason not to start, when a policy could not map its side tables.
+pub(crate) fn refused_tables(cause: io::Error) -> String {
+    format!("the system refused address space for the heap's tables: {cause}")
 }

@@ -85,36 +85,6 @@ impl Options {
     pub(crate) fn plan_is_ours(&self) -> bool {
         *self.plan as usize > PlanSelector::ConcurrentImmix as usize
     }
-
-    /// The options that are set, but that the plan does not read.
-    pub(crate) fn idle_options(&self) -> Vec<&'static str> {
-        let generational = crate::plans::is_generational(*self.plan);
-        let ours = self.plan_is_ours();
-        let options = [
-            ("numa_young", self.numa_young.was_set(), generational),
-            ("numa_old", self.numa_old.was_set(), generational),
-            ("numa_copy", self.numa_copy.was_set(), generational),
-            ("numa_compact", self.numa_compact.was_set(), generational),
-            ("alloc_buffers", self.alloc_buffers.was_set(), generational),
-            (
-                "survivor_ratio",
-                self.survivor_ratio.was_set(),
-                generational,
-            ),
-            (
-                "max_tenuring_age",
-                self.max_tenuring_age.was_set(),
-                generational,
-            ),
-            ("pretouch", *self.pretouch, ours),
-            ("numa_trace", self.numa_trace.was_set(), ours),
-            ("numa_roots", self.numa_roots.was_set(), ours),
-            ("count_locality", *self.count_locality, ours),
-            ("verify", *self.verify, ours),
-        ];
-        let idle = options.into_iter().filter(|&(_, set, read)| set && !read);
-        idle.map(|(name, ..)| name).collect()
-    }
 }
 
 /// The option's value if it was set, and else the plan's own choice.
@@ -168,6 +138,7 @@ fn valid_values(name: &str, options: &Options) -> String {
         "numa_batch" => format!("a whole number from 1 to {MOST_BATCH_EDGES}"),
         "numa_channel" => format!("a whole number from 1 to {MOST_CHANNEL_BATCHES}"),
         "max_tenuring_age" => format!("a whole number from 0 to {GREATEST_AGE}"),
+        "region_bytes" => "262144, 524288, 1048576".to_owned(),
         "alloc_buffers" => BufferDepth::VARIANTS.join(", "),
         "scheduler" => SchedulerChoice::VARIANTS.join(", "),
         "scheduler_without" => format!("any of {}, joined by +", Technique::VARIANTS.join(", ")),
@@ -233,21 +204,6 @@ mod tests {
             options.try_set("plan", plan).unwrap();
             assert_eq!(options.plan_is_ours(), ours, "{plan}");
         }
-    }
-
-    #[test]
-    fn options_that_the_plan_does_not_read_are_named() {
-        let mut options = Options::default();
-        for (name, value) in [
-            ("verify", "true"),
-            ("numa_young", "First-Touch"),
-            ("plan", "numagic"),
-        ] {
-            options.try_set(name, value).unwrap();
-        }
-        assert!(options.idle_options().is_empty());
-        options.try_set("plan", "Immix").unwrap();
-        assert_eq!(options.idle_options(), ["numa_young", "verify"]);
     }
 
     #[test]

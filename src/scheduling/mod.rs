@@ -25,5 +25,5 @@ pub(crate) use dispatcher::Dispatcher;
 pub(crate) use packets::{add_at, add_bound, has_local_work, keep, poll, share, wants_work};
 pub(crate) use state::Numa;
 pub(crate) use survey::survey;
-pub(crate) use thread_guard::ThreadGuard;
+pub(crate) use thread_guard::{current_worker_thread, ThreadGuard};
 pub(crate) use worker_local::WorkerLocal;

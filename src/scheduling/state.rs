@@ -5,7 +5,7 @@ use super::node_local::NodeLocal;
 use super::worker_map::WorkerMap;
 use crate::options::{SchedulerChoice, Technique};
 use crate::scheduler::worker_monitor::WorkerMonitor;
-use crate::startup::{refuse, warn};
+use crate::startup::refuse;
 use crate::statistics::{Outcome, Refills, Statistics, Traffic};
 use crate::topology::{NodeId, Topology};
 use crate::util::options::{AffinityKind, Options};
@@ -32,9 +32,6 @@ impl<VM: VMBinding> Numa<VM> {
         let is_node_local = options.chosen_scheduler() == SchedulerChoice::NodeLocal;
         if !is_node_local && switched_off != Default::default() {
             refuse("scheduler_without needs scheduler=node-local");
-        }
-        for name in options.idle_options() {
-            warn(format!("{name} has no effect under {:?}", *options.plan));
         }
         let limited = !switched_off.contains(Technique::WorkerLimit);
         let worker_map = Arc::new(WorkerMap::new(&topology, workers, limited));

@@ -4,7 +4,18 @@ use super::state::Numa;
 use crate::scheduler::GCWorker;
 use crate::statistics::Statistics;
 use crate::topology::thread::Thread;
+use crate::util::VMWorkerThread;
 use crate::vm::VMBinding;
+use std::cell::Cell;
+
+thread_local! {
+    static WORKER_THREAD: Cell<Option<VMWorkerThread>> = const { Cell::new(None) };
+}
+
+/// What the binding calls the worker that the calling thread runs.
+pub(crate) fn current_worker_thread() -> VMWorkerThread {
+    WORKER_THREAD.get().expect("the caller is a worker")
+}
 
 /// Lasts for as long as a thread runs a worker.
 pub(crate) struct ThreadGuard {
@@ -13,7 +24,8 @@ pub(crate) struct ThreadGuard {
 }
 
 impl ThreadGuard {
-    pub fn new<VM: VMBinding>(worker: &mut GCWorker<VM>) -> Self {
+    pub fn new<VM: VMBinding>(worker: &mut GCWorker<VM>, tls: VMWorkerThread) -> Self {
+        WORKER_THREAD.set(Some(tls));
         let Numa {
             topology,
             worker_map,

@@ -15,23 +15,22 @@ const ARENA_BYTES: usize = 64 << 20;
 /// An allowance for the part of an arena that is writable, which is all that `RLIMIT_DATA` counts.
 const WRITABLE_ARENA_BYTES: usize = 1 << 20;
 
-/// Whether a mapping can be refused for its size alone, even if none of its pages is ever touched.
-pub(crate) fn address_space_is_limited() -> bool {
-    let is_strict = |mode: String| mode.trim() == "2";
-    Resource::Addresses.limit().is_some()
-        || Resource::Data.limit().is_some()
-        || read("/proc/sys/vm/overcommit_memory").is_some_and(is_strict)
+/// The least limit under which a mapping can be refused for its size alone, even if none of its pages
+/// is ever touched: `ulimit -v`, `ulimit -d`, or the kernel's under strict overcommit.
+pub(crate) fn address_space() -> Option<usize> {
+    let is_strict = read("/proc/sys/vm/overcommit_memory").is_some_and(|mode| mode.trim() == "2");
+    let commit = is_strict.then(|| Some(field(&read("/proc/meminfo")?, "CommitLimit:")? << 10));
+    let limits = [
+        Resource::Addresses.limit(),
+        Resource::Data.limit(),
+        commit.flatten(),
+    ];
+    limits.into_iter().flatten().min()
 }
 
 /// How many of `wanted` workers can start and still leave the program most of the threads and
-/// addresses that it may have. It is at least 1. What the process has mapped so far counts as used,
-/// so the heap should be among it.
-pub(crate) fn affordable_workers(wanted: usize) -> usize {
-    affordable_workers_beside(wanted, 0)
-}
-
-/// As [`affordable_workers`], for a process that has yet to map `heap_bytes`.
-pub(crate) fn affordable_workers_beside(wanted: usize, heap_bytes: usize) -> usize {
+/// addresses that it may have, once it has also mapped `heap_bytes`. It is at least 1.
+pub(crate) fn affordable_workers(wanted: usize, heap_bytes: usize) -> usize {
     if wanted <= 1 {
         return 1;
     }
@@ -261,9 +260,9 @@ mod tests {
     fn a_limit_from_the_shell_is_seen() {
         const IN_CHILD: &str = "NUMAGC_TEST_UNDER_ULIMIT";
         if std::env::var_os(IN_CHILD).is_some() {
-            assert!(address_space_is_limited());
-            assert!(affordable_workers(1024) < 1024);
-            assert_eq!(affordable_workers_beside(1024, 4 * GIB), 1);
+            assert!(address_space().is_some());
+            assert!(affordable_workers(1024, 0) < 1024);
+            assert_eq!(affordable_workers(1024, 4 * GIB), 1);
             return;
         }
         let test = std::thread::current().name().unwrap().to_owned();

@@ -186,6 +186,7 @@ impl Machine for Linux {
             Policy::Prefer(node) => (libc::MPOL_PREFERRED, std::slice::from_ref(node)),
             Policy::PreferWithin(_, nodes) => (libc::MPOL_BIND, *nodes),
             Policy::Interleave(nodes) => (libc::MPOL_INTERLEAVE, *nodes),
+            Policy::Inherit => (libc::MPOL_DEFAULT, &[][..]),
         };
         let mask = mask_of(MAX_NODES, nodes.iter().map(|node| node.0));
         let (start, bytes) = (range.start.as_usize(), range.end - range.start);

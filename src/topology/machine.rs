@@ -21,6 +21,8 @@ pub(crate) enum Policy<'a> {
     /// The same, but never outside the listed nodes.
     PreferWithin(KernelNode, &'a [KernelNode]),
     Interleave(&'a [KernelNode]),
+    /// As the process's own policy says.
+    Inherit,
 }
 
 /// The memory policy that the user started the process with.

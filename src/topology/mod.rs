@@ -4,7 +4,6 @@ mod cgroup;
 mod discovery;
 #[cfg(test)]
 pub(crate) mod fake;
-#[allow(dead_code)]
 pub(crate) mod limits;
 mod linux;
 mod machine;

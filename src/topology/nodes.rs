@@ -32,6 +32,8 @@ pub(crate) enum Placement {
     /// On this node, or on the nearest once it is full.
     Node(NodeId),
     Interleaved,
+    /// As the process's own policy says, which is on the node of the thread that first uses a page.
+    FirstTouch,
 }
 
 thread_local! {
@@ -143,7 +145,6 @@ impl Topology {
     /// The node whose memory holds `page`, or else is nearest to the memory that does. Ties go round
     /// from `intended`. The caller has written to the page: until then, the kernel answers for its
     /// shared page of zeros.
-    #[allow(dead_code)]
     pub fn node_of_page(&self, page: Address, intended: NodeId) -> NodeId {
         if !self.has_several_memories() {
             return intended;
@@ -180,6 +181,7 @@ impl Topology {
                 }
             }
             Placement::Interleaved => Policy::Interleave(&self.memories),
+            Placement::FirstTouch => Policy::Inherit,
         };
         if let Err(cause) = self.machine.set_policy(range, policy) {
             if !self.warned.swap(true, Relaxed) {

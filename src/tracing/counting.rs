@@ -13,7 +13,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
     /// Counts an object that has just been marked, or copied from `was` to `is`.
     #[inline(never)]
     pub(super) fn count_survivor(&self, was: ObjectReference, is: ObjectReference) {
-        let (regions, tallies) = (&self.closure.workers().regions, self.tallies());
+        let (regions, tallies) = (&self.closure.workers().memory.regions, self.tallies());
         let node_of = |object: ObjectReference| regions.node_of(object.to_raw_address());
         tallies.scans.count(self.node, node_of(was));
         tallies.bytes[node_of(is).index()].add(bytes_of::<VM>(is) as u64);
@@ -33,7 +33,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
     pub(super) fn count_remembered(&self, object: ObjectReference) {
         let workers = self.closure.workers();
         if workers.counted {
-            let node = workers.regions.node_of(object.to_raw_address());
+            let node = workers.memory.regions.node_of(object.to_raw_address());
             self.tallies().scans.count(self.node, node);
         }
     }

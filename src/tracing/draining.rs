@@ -113,7 +113,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
     fn cooperate(&mut self) {
         let router = self.closure.workers().router.as_ref();
         if let Some(router) = router {
-            self.collect_mail(router);
+            self.receive_own(router);
         }
         if wants_work(self.worker, self.stage) {
             if let Some(router) = router {

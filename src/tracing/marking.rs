@@ -1,52 +1,64 @@
-//! The trace of a full collection. An edge is an object, which is tested only when it leaves the
-//! prefetch queue: by then both its mark and its header are in the cache.
+//! The closure that marks the whole heap, for any kind of mark. An edge is an object, which is tested
+//! only when it leaves the prefetch queue: by then both its mark and its header are in the cache.
 
 use super::prefetch::{prefetch, prefetch_object};
 use super::tracer::{Closure, Tracer};
 use super::workers::{Locality, Workers};
-use crate::object::bytes_of;
+use crate::memory::Memory;
 use crate::scheduler::GCWorkScheduler;
-use crate::spaces::live_map::LiveMap;
-use crate::spaces::regions::Regions;
 use crate::util::ObjectReference;
 use crate::vm::slot::Slot;
 use crate::vm::VMBinding;
 use std::sync::Arc;
 
-pub(crate) struct Marking {
-    live: Arc<LiveMap>,
-    workers: Workers<ObjectReference, ()>,
+/// Where a policy keeps its marks.
+pub(crate) trait Marks: Send + Sync + 'static {
+    /// What a worker needs to know for one collection, such as the colour to mark with.
+    type Cycle: Copy + Send + Sync;
+
+    fn cycle(&self) -> Self::Cycle;
+
+    /// Where the object's mark lies.
+    fn location(&self, object: ObjectReference) -> *const u8;
+
+    /// Marks an object. A caller that finds it unmarked is told a size that it does not exceed, and
+    /// must scan it. A worker that is `alone` needs no atomic.
+    fn mark<VM: VMBinding>(
+        &self,
+        object: ObjectReference,
+        cycle: Self::Cycle,
+        alone: bool,
+    ) -> Option<usize>;
 }
 
-impl Marking {
+pub(crate) struct Marking<M: Marks> {
+    marks: Arc<M>,
+    workers: Workers<ObjectReference, M::Cycle>,
+}
+
+impl<M: Marks> Marking<M> {
     pub fn new<VM: VMBinding>(
-        live: Arc<LiveMap>,
-        regions: Arc<Regions>,
+        marks: Arc<M>,
+        memory: Arc<Memory>,
         scheduler: &GCWorkScheduler<VM>,
         locality: Locality,
     ) -> Self {
-        let workers = Workers::new(scheduler, regions, locality, |_| ());
-        Self { live, workers }
+        let workers = Workers::new(scheduler, memory, locality, |_| marks.cycle());
+        Self { marks, workers }
     }
 
-    /// The object's size, if this call marked it.
-    #[inline(always)]
-    fn mark<VM: VMBinding>(&self, object: ObjectReference, alone: bool) -> Option<usize> {
-        let start = object.to_raw_address();
-        if self.live.is_live(start) {
-            return None;
-        }
-        let bytes = bytes_of::<VM>(object);
-        self.live.mark(start, bytes, alone).then_some(bytes)
+    /// Readies the workers.
+    pub fn begin(&self) {
+        self.workers.for_each(|cycle| *cycle = self.marks.cycle());
     }
 }
 
-impl<VM: VMBinding> Closure<VM> for Marking {
+impl<VM: VMBinding, M: Marks> Closure<VM> for Marking<M> {
     type Edge = ObjectReference;
-    type Local = ();
+    type Local = M::Cycle;
     const WHOLE_HEAP: bool = true;
 
-    fn workers(&self) -> &Workers<ObjectReference, ()> {
+    fn workers(&self) -> &Workers<ObjectReference, M::Cycle> {
         &self.workers
     }
 
@@ -64,8 +76,7 @@ impl<VM: VMBinding> Closure<VM> for Marking {
 
     #[inline(always)]
     fn prefetch(&self, object: ObjectReference) {
-        let start = object.to_raw_address();
-        prefetch(self.live.marks.words().pointer(start));
+        prefetch(self.marks.location(object));
         prefetch_object(object);
     }
 
@@ -74,16 +85,15 @@ impl<VM: VMBinding> Closure<VM> for Marking {
         tracer: &mut Tracer<VM, Self>,
         object: ObjectReference,
     ) -> Option<[ObjectReference; 2]> {
-        let bytes = tracer.closure.mark::<VM>(object, tracer.alone)?;
+        let marks = &tracer.closure.marks;
+        let most_bytes = marks.mark::<VM>(object, tracer.local, tracer.alone)?;
         tracer.origin = object.to_raw_address();
-        tracer.scan(object, bytes);
+        tracer.scan(object, most_bytes);
         Some([object; 2])
     }
 
     fn keep(tracer: &mut Tracer<VM, Self>, object: ObjectReference) -> (ObjectReference, bool) {
-        (
-            object,
-            tracer.closure.mark::<VM>(object, tracer.alone).is_some(),
-        )
+        let marked = (tracer.closure.marks).mark::<VM>(object, tracer.local, tracer.alone);
+        (object, marked.is_some())
     }
 }

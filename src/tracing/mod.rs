@@ -1,16 +1,21 @@
-//! Tracing: one loop, and the closures that run on it.
+//! Tracing: one loop, the roots that feed it, and the weak references that follow it.
+//!
+//! A policy supplies a [`tracer::Closure`], which says what to do with each reference. The loop is
+//! compiled once for each closure.
 
-mod card_scan;
-pub(crate) mod cell_marking;
 mod channels;
 mod counting;
 mod draining;
 pub(crate) mod marking;
-mod prefetch;
-pub(crate) mod routing;
-pub(crate) mod scavenge;
+pub(crate) mod phase;
+pub(crate) mod prefetch;
+pub(crate) mod root_set;
+pub(crate) mod roots;
+mod router;
+mod routing;
 pub(crate) mod tracer;
 pub(crate) mod verify;
+pub(crate) mod weak;
 pub(crate) mod workers;
 
 /// What `channels` is built from, and what its loom tests replace.

@@ -10,86 +10,18 @@
 //!
 //! A packet ends only with empty outboxes, so all work is on a stack, in a packet or in a channel.
 
-use super::channels::{Channels, Sent};
+use super::channels::Sent;
+use super::router::{Router, STOLEN_EDGES};
 use super::tracer::{Closure, Tracer};
-use crate::options::MOST_BATCH_EDGES;
-use crate::scheduler::GCWorkScheduler;
 use crate::scheduling::has_local_work;
 use crate::topology::NodeId;
 use crate::vm::VMBinding;
-use arrayvec::ArrayVec;
-
-/// The paper's period of return to local mode (section 4.3).
-pub(super) const STOLEN_EDGES: usize = 1024;
-
-type Batch<E> = ArrayVec<E, MOST_BATCH_EDGES>;
-
-#[derive(Clone, Copy)]
-pub(crate) struct Routing {
-    pub may_steal: bool,
-    pub batch_edges: usize,
-    pub channel_batches: usize,
-}
-
-pub(super) struct Router<E> {
-    pub may_steal: bool,
-    batch_edges: usize,
-    channels: Channels<Batch<E>>,
-    /// For each node, the node whose workers collect it: itself, if it has any.
-    serving: Box<[NodeId]>,
-}
-
-impl<E> Router<E> {
-    pub fn new<VM: VMBinding>(scheduler: &GCWorkScheduler<VM>, routing: Routing) -> Self {
-        let topology = scheduler.numa.topology();
-        Self {
-            may_steal: routing.may_steal,
-            batch_edges: routing.batch_edges,
-            channels: Channels::new(topology.node_count(), routing.channel_batches),
-            serving: topology
-                .nodes()
-                .map(|node| scheduler.numa.serving_node(node))
-                .collect(),
-        }
-    }
-
-    #[inline(always)]
-    pub fn serving(&self, node: NodeId) -> NodeId {
-        self.serving[node.index()]
-    }
-}
-
-/// One worker's unsent edges, by node.
-pub(super) struct Outboxes<E> {
-    batches: Vec<Batch<E>>,
-    /// A bit for each batch that is not empty.
-    pending: u64,
-}
-
-impl<E> Outboxes<E> {
-    pub fn new(nodes: usize) -> Self {
-        let batches = (0..nodes).map(|_| Batch::new()).collect();
-        Self {
-            batches,
-            pending: 0,
-        }
-    }
-
-    fn first_pending(&self) -> Option<NodeId> {
-        (self.pending != 0).then(|| NodeId::new(self.pending.trailing_zeros() as usize))
-    }
-
-    fn take(&mut self, node: NodeId) -> Batch<E> {
-        self.pending &= !(1 << node.index());
-        self.batches[node.index()].take()
-    }
-}
 
 impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
     /// Puts the edge in an outbox, if it is another node's to follow.
     #[inline(always)]
     pub(super) fn sends_away(&mut self, router: &'static Router<C::Edge>, edge: C::Edge) -> bool {
-        let regions = &self.closure.workers().regions;
+        let regions = &self.closure.workers().memory.regions;
         let home = C::target(edge).and_then(|target| regions.home(target.to_raw_address()));
         let Some(to) = home.filter(|&home| home != self.node) else {
             return false;
@@ -137,7 +69,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
 
     /// Takes in what other nodes have sent to this one. That is local work, so it ends any stealing.
     #[inline]
-    pub(super) fn collect_mail(&mut self, router: &Router<C::Edge>) -> bool {
+    pub(super) fn receive_own(&mut self, router: &Router<C::Edge>) -> bool {
         let ringing = router.channels.is_ringing(self.node.index());
         if ringing {
             self.receive(router, self.node);
@@ -154,7 +86,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
 
     /// With an empty stack: finds more edges, or else empties the outboxes and returns false.
     pub(super) fn refill(&mut self, router: &'static Router<C::Edge>) -> bool {
-        if self.collect_mail(router) {
+        if self.receive_own(router) {
             return true;
         }
         if self.outboxes.pending == 0 || !router.may_steal || has_local_work(self.worker) {

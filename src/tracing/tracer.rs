@@ -7,8 +7,8 @@
 //! never grows.
 
 use super::prefetch::prefetch_object;
-use super::routing::{Outboxes, STOLEN_EDGES};
-use super::workers::Workers;
+use super::router::{Outboxes, STOLEN_EDGES};
+use super::workers::{Workers, STACK_EDGES};
 use crate::object::bytes_of;
 use crate::scheduler::{GCWork, GCWorkScheduler, GCWorker, WorkBucketStage};
 use crate::scheduling::packet;
@@ -20,7 +20,6 @@ use crate::vm::{Scanning, SlotVisitor, VMBinding};
 use arrayvec::ArrayVec;
 use std::ops::Range;
 
-pub(super) const STACK_EDGES: usize = 16 << 10;
 /// Where an object's neighbours start, from its own start.
 const NEIGHBOURHOOD: Range<isize> = -192..320;
 const NEAR_EDGES: usize = 32;
@@ -79,7 +78,7 @@ pub(crate) struct Tracer<'w, VM: VMBinding, C: Closure<VM>> {
     pub(super) worker: &'w mut GCWorker<VM>,
     pub(super) stack: Vec<C::Edge>,
     /// Where the object that is being scanned was found.
-    pub(super) origin: Address,
+    pub origin: Address,
     /// Edges to neighbours, which are followed first.
     pub(super) near: ArrayVec<C::Edge, NEAR_EDGES>,
     /// Whether the last queued edges each led to a run of neighbours.
@@ -175,17 +174,17 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
         stage: WorkBucketStage,
         work: impl FnOnce(&mut Tracer<VM, C>) -> R,
     ) -> R {
-        let workers = &closure.workers().parked;
-        let parked = &mut *workers[worker.ordinal].borrow_mut();
+        let workers = &closure.workers().states;
+        let state = &mut *workers[worker.ordinal].borrow_mut();
         let mut tracer = Tracer {
             closure,
-            local: parked.local,
+            local: state.local,
             tls: worker.tls,
             alone: workers.len() == 1,
-            node: parked.node,
+            node: state.node,
             stealing: 0,
-            outboxes: std::mem::replace(&mut parked.outboxes, Outboxes::new(0)),
-            stack: std::mem::take(&mut parked.stack),
+            outboxes: std::mem::replace(&mut state.outboxes, Outboxes::new(0)),
+            stack: std::mem::take(&mut state.stack),
             origin: Address::ZERO,
             near: ArrayVec::new(),
             in_runs: false,
@@ -194,8 +193,8 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
             stage,
         };
         let result = work(&mut tracer);
-        (parked.stack, parked.outboxes) = (tracer.stack, tracer.outboxes);
-        parked.local = tracer.local;
+        (state.stack, state.outboxes) = (tracer.stack, tracer.outboxes);
+        state.local = tracer.local;
         result
     }
 
@@ -229,7 +228,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
         }
     }
 
-    /// Visits the slots of an object of `bytes` that has just been copied or marked.
+    /// Visits the slots of an object of at most `bytes` that has just been copied or marked.
     #[inline(always)]
     pub fn scan(&mut self, object: ObjectReference, bytes: usize) {
         if bytes > ARRAY_PART_BYTES {
@@ -240,7 +239,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
     }
 
     #[inline(always)]
-    pub(super) fn scan_whole(&mut self, object: ObjectReference) {
+    fn scan_whole(&mut self, object: ObjectReference) {
         let by_slots = VM::VMScanning::support_slot_enqueuing(self.tls, object);
         assert!(
             by_slots,

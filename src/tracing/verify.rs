@@ -4,9 +4,8 @@
 //! of the heap that is in use. Each kind of heap says what that means, and adds [`Rules`] of its own.
 
 use super::tracer::EachSlot;
+use crate::memory::{Bitmap, SideTable, Span};
 use crate::object::bytes_of;
-use crate::spaces::bitmap::Bitmap;
-use crate::spaces::geometry::Span;
 use crate::util::{Address, ObjectReference, VMWorkerThread};
 use crate::vm::slot::Slot;
 use crate::vm::{ObjectModel, Scanning, VMBinding};
@@ -62,7 +61,8 @@ fn walk<VM: VMBinding>(
     roots: impl Iterator<Item = ObjectReference>,
     moment: Moment,
 ) -> Result<(), String> {
-    let seen = Bitmap::new(rules.span().range()).expect("address space for MMTK_VERIFY's bitmap");
+    let seen = SideTable::temporary(rules.span().range());
+    let seen = Bitmap(seen.expect("address space for MMTK_VERIFY's bitmap"));
     let reach = |object: ObjectReference, pending: &mut Vec<_>| {
         let start = object.to_raw_address();
         if !rules.span().contains(start) {

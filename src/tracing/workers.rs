@@ -1,10 +1,9 @@
 //! What the workers of one closure share, and what each keeps from one packet to the next.
 
-use super::routing::{Outboxes, Router, Routing};
-use super::tracer::STACK_EDGES;
+use super::router::{Outboxes, Router, Routing};
+use crate::memory::Memory;
 use crate::options::{SchedulerChoice, Technique, TraceChoice};
 use crate::scheduler::GCWorkScheduler;
-use crate::spaces::regions::Regions;
 use crate::statistics::Traffic;
 use crate::topology::NodeId;
 use crate::util::options::Options;
@@ -14,11 +13,14 @@ use atomic_refcell::AtomicRefCell;
 use crossbeam::utils::CachePadded;
 use std::sync::Arc;
 
+/// The capacity of a worker's stack.
+pub(super) const STACK_EDGES: usize = 16 << 10;
+
 /// How a closure minds nodes.
 #[derive(Clone, Copy)]
 pub(crate) struct Locality {
     /// None for plain work stealing.
-    pub routing: Option<Routing>,
+    routing: Option<Routing>,
     /// Whether roots go to a worker of the node that they lead to.
     pub local_roots: bool,
     pub counted: bool,
@@ -47,18 +49,18 @@ impl Locality {
 }
 
 pub(crate) struct Workers<E, L> {
-    pub(super) parked: Box<[Berth<E, L>]>,
+    pub(super) states: Box<[StateCell<E, L>]>,
     /// None if no edge is ever sent to another node.
     pub(super) router: Option<Router<E>>,
-    pub(super) regions: Arc<Regions>,
+    pub(super) memory: Arc<Memory>,
     pub(super) traffic: Arc<Traffic>,
     pub(super) counted: bool,
     local_roots: bool,
 }
 
-type Berth<E, L> = CachePadded<AtomicRefCell<Parked<E, L>>>;
+type StateCell<E, L> = CachePadded<AtomicRefCell<TracerState<E, L>>>;
 
-pub(super) struct Parked<E, L> {
+pub(super) struct TracerState<E, L> {
     pub node: NodeId,
     pub stack: Vec<E>,
     pub outboxes: Outboxes<E>,
@@ -68,18 +70,18 @@ pub(super) struct Parked<E, L> {
 impl<E, L> Workers<E, L> {
     pub fn new<VM: VMBinding>(
         scheduler: &GCWorkScheduler<VM>,
-        regions: Arc<Regions>,
+        memory: Arc<Memory>,
         locality: Locality,
         local: impl Fn(NodeId) -> L,
     ) -> Self {
-        let nodes = regions.topology().node_count();
+        let nodes = memory.topology.node_count();
         if locality.routing.is_some() {
             scheduler.numa.traffic().expect_messages();
         }
         let routing = locality.routing.filter(|_| nodes > 1);
-        let parked = (0..scheduler.num_workers()).map(|worker| {
+        let states = (0..scheduler.num_workers()).map(|worker| {
             let node = scheduler.numa.node_of_worker(worker);
-            CachePadded::new(AtomicRefCell::new(Parked {
+            CachePadded::new(AtomicRefCell::new(TracerState {
                 node,
                 stack: Vec::with_capacity(STACK_EDGES),
                 outboxes: Outboxes::new(routing.map_or(0, |_| nodes)),
@@ -87,9 +89,9 @@ impl<E, L> Workers<E, L> {
             }))
         });
         Self {
-            parked: parked.collect(),
+            states: states.collect(),
             router: routing.map(|routing| Router::new(scheduler, routing)),
-            regions,
+            memory,
             traffic: scheduler.numa.traffic().clone(),
             counted: locality.counted,
             local_roots: locality.local_roots && nodes > 1,
@@ -98,7 +100,7 @@ impl<E, L> Workers<E, L> {
 
     /// The node of an object, if it lies in a fragmented space.
     pub fn home_of(&self, object: ObjectReference) -> Option<NodeId> {
-        self.regions.home(object.to_raw_address())
+        self.memory.regions.home(object.to_raw_address())
     }
 
     /// Whether roots are to be given to a worker of their own node.
@@ -108,8 +110,8 @@ impl<E, L> Workers<E, L> {
 
     /// Visits every worker's state, while none is tracing.
     pub fn for_each(&self, mut visit: impl FnMut(&mut L)) {
-        for parked in &self.parked {
-            visit(&mut parked.borrow_mut().local);
+        for state in &self.states {
+            visit(&mut state.borrow_mut().local);
         }
     }
 }

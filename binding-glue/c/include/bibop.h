@@ -82,7 +82,8 @@ void* bibop_pump_refill(bibop_pump* pump);
 
 // A zeroed object of the pump's kind, or null if the heap is full.
 static inline void* bibop_new(bibop_pump* pump) {
-  uintptr_t object = pump->cursor;
+  // Read exactly once, so that a collection can tell that this thread is using the pump.
+  uintptr_t object = *(volatile uintptr_t*)&pump->cursor;
   if (__builtin_expect(object >= pump->end, 0)) {
     return bibop_pump_refill(pump);
   }

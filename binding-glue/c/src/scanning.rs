@@ -154,6 +154,14 @@ fn stack_of(thread: &Record) -> Range<Address> {
     pointer..thread.stack.end
 }
 
+fn words_of(stack: Range<Address>) -> impl Iterator<Item = Address> {
+    let start = stack.start.align_up(BYTES_IN_WORD);
+    (0..(stack.end - start) / BYTES_IN_WORD).map(move |index| {
+        // SAFETY: it is an aligned word of the stack of a thread that is stopped.
+        unsafe { start.to_ptr::<Address>().add(index).read_volatile() }
+    })
+}
+
 enum Root {
     Words(Range<Address>),
     Pumps(Arc<Record>),
@@ -169,8 +177,12 @@ impl<F: RootsWorkFactory<Found>> GCWork<Runtime> for ScanRoot<F> {
                 visit_words(started().pages, range.clone(), &mut |slot| found.push(slot))
             }
             Root::Pumps(thread) => {
-                // SAFETY: roots are scanned while every registered thread is stopped.
-                let cells = unsafe { thread.held_cells() };
+                let heap = started().pages.reserved();
+                let in_heap = |word: &Address| (heap.start..=heap.end).contains(word);
+                let words = words_of(stack_of(thread)).filter(in_heap).collect();
+                // SAFETY: roots are scanned while every registered thread is stopped, and the
+                // kernel has saved a stopped thread's registers on its stack.
+                let cells = unsafe { thread.held_cells(words) };
                 found.extend(cells.into_iter().map(Found::at))
             }
         }

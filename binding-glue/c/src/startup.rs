@@ -64,6 +64,10 @@ fn configured(config: Config) -> Result<MMTKBuilder, Error> {
             format!("a heap cannot range from {min} to {max} bytes; max_bytes is from 2 MiB to 1 TiB, and at least min_bytes")
         },
     )?;
+    if !options.threads.was_set() {
+        let workers = numa::affordable_workers(*options.threads, max);
+        options.threads.set(workers);
+    }
     options
         .gc_trigger
         .set(GCTriggerSelector::DynamicHeapSize(min, max));

@@ -23,6 +23,7 @@ void MMTkArguments::configure_mmtk() {
       FLAG_IS_DEFAULT(NewRatio) ? 0 : NewRatio,
       FLAG_IS_DEFAULT(SurvivorRatio) ? 0 : SurvivorRatio,
       MaxTenuringThreshold,
+      ParallelGCThreads > 0,
       UseTransparentHugePages,
       AlwaysPreTouch,
   };

@@ -27,7 +27,7 @@
 
 MMTkHeap::MMTkHeap(const MMTkSettings& settings, size_t compressed_reservation)
     : _name(settings.plan),
-      _can_unload(settings.is_ours),
+      _is_ours(settings.is_ours),
       _compressed_reservation(compressed_reservation),
       _traits(),
       _monitoring(nullptr) {}
@@ -140,7 +140,6 @@ HeapWord* MMTkHeap::mem_allocate(size_t words, bool* overhead_limit_exceeded) {
     // The count changes only at a safepoint, and there is none from here to the request.
     const uint collections = total_collections();
     HeapWord* result = MMTk::calls().allocate(mutator, words * HeapWordSize, /*may_grow=*/starting);
-    thread->incr_allocated_bytes(MMTk::calls().take_uncounted_bytes(mutator));
     if (result == nullptr && starting) {
       vm_exit_during_initialization("The heap is too small to start the JVM; raise -Xms and -Xmx");
     }

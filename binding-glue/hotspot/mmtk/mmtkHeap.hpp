@@ -12,7 +12,7 @@ class MMTkMonitoring;
 
 class MMTkHeap : public CollectedHeap {
   const char* const _name;
-  const bool _can_unload;
+  const bool _is_ours;
   const size_t _compressed_reservation;
   MMTkHeapTraits _traits;
   SoftRefPolicy _soft_ref_policy;
@@ -33,7 +33,7 @@ class MMTkHeap : public CollectedHeap {
 
   static MMTkHeap* heap() { return named_heap<MMTkHeap>(ThirdParty); }
   const MMTkHeapTraits& traits() const { return _traits; }
-  bool can_unload() const { return _can_unload; }
+  bool can_unload() const { return _is_ours; }
   MMTkMonitoring* monitoring() const { return _monitoring; }
 
   Name kind() const override { return ThirdParty; }
@@ -64,9 +64,17 @@ class MMTkHeap : public CollectedHeap {
   SoftRefPolicy* soft_ref_policy() override { return &_soft_ref_policy; }
   MetaWord* satisfy_failed_metadata_allocation(ClassLoaderData* loader, size_t words,
                                                Metaspace::MetadataType type) override {
-    return _can_unload ? CollectedHeap::satisfy_failed_metadata_allocation(loader, words, type)
+    return _is_ours ? CollectedHeap::satisfy_failed_metadata_allocation(loader, words, type)
                        : nullptr;
   }
+
+  // Under MMTk's own plans, a JNI critical section holds the GC locker instead.
+  bool supports_object_pinning() const override { return _is_ours; }
+  oop pin_object(JavaThread* thread, oop object) override {
+    MMTk::calls().pin(object);
+    return object;
+  }
+  void unpin_object(JavaThread* thread, oop object) override { MMTk::calls().unpin(object); }
 
   void register_nmethod(nmethod* method) override;
   void unregister_nmethod(nmethod* method) override;

@@ -23,6 +23,7 @@ struct MMTkFlags {
   size_t new_ratio;
   size_t survivor_ratio;
   size_t max_tenuring_age;
+  bool workers_given;
   bool huge_pages;
   bool pretouch;
 };
@@ -45,6 +46,7 @@ struct MMTkCompressedOops {
   int shift;
 };
 
+// The first two words of a pump.
 struct MMTkPump {
   HeapWord* cursor;
   HeapWord* last;
@@ -163,7 +165,8 @@ struct MMTkCalls {
   void (*destroy_mutator)(Thread* thread);
   MMTkBuffer (*allocate_buffer)(MMTkMutator* mutator, size_t min_bytes, size_t desired_bytes);
   HeapWord* (*allocate)(MMTkMutator* mutator, size_t bytes, bool may_grow);
-  intptr_t (*take_uncounted_bytes)(MMTkMutator* mutator);
+  void (*pin)(oopDesc* object);
+  void (*unpin)(oopDesc* object);
   void (*object_written)(MMTkMutator* mutator, oopDesc* object);
   void (*slots_written)(MMTkMutator* mutator, void* first, size_t count);
   MMTkForecast (*forecast)();

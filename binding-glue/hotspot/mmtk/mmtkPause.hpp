@@ -15,7 +15,7 @@ class MMTkPause : AllStatic {
   static bool collect_once(bool full, bool clear_soft_references);
 
  public:
-  // On the VM thread at a safepoint, with the Heap_lock held and no JNI critical section open.
+  // On the VM thread at a safepoint, with the Heap_lock held and the GC locker free.
   // Returns whether the collection was full, which it may be unasked.
   static bool collect(bool full, bool clear_soft_references);
 

@@ -39,4 +39,11 @@ void MMTkPumpAssembler::tlab_allocate(MacroAssembler* masm, Register thread, Reg
 
   masm->bind(done);
   masm->movptr(Address(pump, MMTkPumps::cursor_offset), next);
+
+  const Address allocated_bytes(r15_thread, Thread::allocated_bytes_offset());
+  if (size == noreg) {
+    masm->addq(allocated_bytes, constant_size);
+  } else {
+    masm->addq(allocated_bytes, size);
+  }
 }

@@ -40,6 +40,12 @@ class RawGraph {
     return _macro->make_store(ctrl, mem, plus(pointer, offset), 0, value, T_ADDRESS);
   }
 
+  Node* increment(Node* ctrl, Node* mem, Node* pointer, int offset, Node* amount) const {
+    Node* counter = plus(pointer, offset);
+    Node* before = _macro->make_load(ctrl, mem, counter, 0, TypeLong::LONG, T_LONG);
+    return _macro->make_store(ctrl, mem, counter, 0, add(new AddLNode(before, amount)), T_LONG);
+  }
+
   IfNode* branch(Node* ctrl, Node* left, BoolTest::mask test, Node* right, float odds) const {
     Node* condition = add(new BoolNode(add(new CmpPNode(left, right)), test));
     return add(new IfNode(ctrl, condition, odds, COUNT_UNKNOWN))->as_If();
@@ -105,5 +111,7 @@ Node* MMTkPumpC2::obj_allocate(PhaseMacroExpand* macro, Node* mem, Node* ctrl, N
   fast_mem = graph.join(new PhiNode(fast_ctrl, Type::MEMORY, TypeRawPtr::BOTTOM), mem, hopped);
   i_o = macro->prefetch_allocation(i_o, fast_ctrl, fast_mem, cell, next, prefetch_lines);
   fast_mem = graph.store(fast_ctrl, fast_mem, pump, MMTkPumps::cursor_offset, next);
+  const int allocated_bytes = in_bytes(Thread::allocated_bytes_offset());
+  fast_mem = graph.increment(fast_ctrl, fast_mem, thread, allocated_bytes, size);
   return cell;
 }

@@ -2,6 +2,7 @@
 //
 // The object's size picks one of the thread's pumps. Below the last cell of its run, the pump is
 // bumped. The last cell holds the pump's next state. A pump whose cursor is null is empty.
+// The object's own size is added to the thread's count of allocated bytes, as the slow path does.
 
 #ifndef SHARE_GC_MMTK_MMTKPUMPS_HPP
 #define SHARE_GC_MMTK_MMTKPUMPS_HPP

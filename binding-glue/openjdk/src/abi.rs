@@ -2,10 +2,11 @@
 
 use crate::binding::OpenJdk;
 use crate::slot::JavaSlot;
-use mmtk::numa::SizeClasses;
+use mmtk::numa::{Pump, SizeClasses};
 use mmtk::util::{Address, ObjectReference, VMThread};
 use std::ffi::{c_char, c_int, c_void};
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::sync::OnceLock;
 
 pub type Mutator = mmtk::Mutator<OpenJdk>;
@@ -24,6 +25,8 @@ pub struct Flags {
     pub new_ratio: usize,
     pub survivor_ratio: usize,
     pub max_tenuring_age: usize,
+    /// Whether `workers` is `ParallelGCThreads`, and not the number of CPUs.
+    pub workers_given: bool,
     pub huge_pages: bool,
     pub pretouch: bool,
 }
@@ -72,28 +75,13 @@ pub struct HeapTraits {
     pub has_generations: bool,
 }
 
-/// A run of free cells, by its first and its last. Both are zero if there is none.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Pump {
-    pub cursor: Address,
-    pub last: Address,
-}
-
-/// A thread's pumps. HotSpot finds each by its `PumpPlace`.
-#[repr(C)]
-pub struct Pumps {
-    /// The last stays empty. Large objects are sent there, and so to the slow path.
-    pub by_class: [Pump; SizeClasses::COUNT + 1],
-    /// The cells taken, less the objects of the slow path, which HotSpot counts itself.
-    pub uncounted_bytes: isize,
-}
-
 /// What a thread allocates with. Its address is that of its mutator.
 #[repr(C)]
 pub struct MutatorState {
     pub mutator: Mutator,
-    pub pumps: Pumps,
+    /// Under BIBOP, one for each size class. HotSpot finds each by its `PumpPlace`. The last stays
+    /// empty: large objects are sent there, and so to the slow path.
+    pub pumps: MaybeUninit<[Pump; SizeClasses::COUNT + 1]>,
 }
 
 /// Where a pump lies, from the start of its mutator, and the size of its cells.
@@ -294,7 +282,8 @@ pub struct Calls {
     pub destroy_mutator: extern "C" fn(VMThread),
     pub allocate_buffer: extern "C" fn(&mut Mutator, usize, usize) -> Buffer,
     pub allocate: extern "C" fn(&mut MutatorState, usize, bool) -> Address,
-    pub take_uncounted_bytes: extern "C" fn(&mut MutatorState) -> isize,
+    pub pin: extern "C" fn(ObjectReference),
+    pub unpin: extern "C" fn(ObjectReference),
     pub object_written: extern "C" fn(&mut Mutator, ObjectReference),
     pub slots_written: extern "C" fn(&'static mut Mutator, Address, usize),
     pub forecast: extern "C" fn() -> Forecast,

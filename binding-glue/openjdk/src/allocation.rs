@@ -3,6 +3,7 @@
 use crate::abi::{Buffer, Mutator, MutatorState};
 use crate::binding::{OpenJdk, ALIGNMENT};
 use crate::heap::heap;
+use crate::pumps;
 use mmtk::numa::LARGE_OBJECT_BYTES;
 use mmtk::util::alloc::{
     AllocationOptions, AllocatorSelector, BumpAllocator, BumpPointer, ImmixAllocator,
@@ -86,9 +87,8 @@ fn bump_pointer(mutator: &mut Mutator) -> &mut BumpPointer {
 
 /// Room for one object, or zero. With `may_grow`, a collection cannot help or has just been tried.
 pub extern "C" fn allocate(state: &mut MutatorState, bytes: usize, may_grow: bool) -> Address {
-    let MutatorState { mutator, pumps } = state;
     if let Some(pages) = heap().pages {
-        let mut allocate = || pumps.allocate(pages, bytes);
+        let mut allocate = || pumps::allocate(state, pages, bytes);
         let start = allocate().or_else(|| (may_grow && pages.grow(bytes)).then(allocate)?);
         return start.unwrap_or(Address::ZERO);
     }
@@ -102,6 +102,7 @@ pub extern "C" fn allocate(state: &mut MutatorState, bytes: usize, may_grow: boo
         };
         return start.unwrap_or(Address::ZERO);
     }
+    let mutator = &mut state.mutator;
     let semantics = if bytes > largest_small_object() {
         AllocationSemantics::Los
     } else {

@@ -3,19 +3,15 @@
 use crate::abi::{hotspot, Forecast, Mutator, Outcome};
 use crate::binding::OpenJdk;
 use crate::fatal::refuse;
-use crate::heap::{heap, Heap};
+use crate::heap::heap;
 use crate::{mutators, pause, references, workers};
 use mmtk::util::alloc::AllocationError;
 use mmtk::util::{VMMutatorThread, VMThread, VMWorkerThread};
 use mmtk::vm::{ActivePlan, Collection, GCThreadContext};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-/// Under BIBOP, the bytes that the last collection found live.
-static LIVE_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 pub extern "C" fn forecast() -> Forecast {
-    match heap().generations {
-        Some(generations) if generations.needs_full_collection() => Forecast::Full,
+    match heap().ours {
+        Some(heap) if heap.needs_full_collection() => Forecast::Full,
         Some(_) => Forecast::Young,
         None if heap().mmtk.get_plan().constraints().generational => Forecast::Unknown,
         None => Forecast::Full,
@@ -26,31 +22,16 @@ pub extern "C" fn forecast() -> Forecast {
 pub extern "C" fn collect(full: bool, may_unload: bool) -> Outcome {
     let heap = heap();
     references::start_discovery();
-    let tenuring_age = heap.generations.map_or(0, |heap| heap.tenuring_age());
-    let supplied = heap.pages.map(|pages| {
-        mutators::empty_pumps();
-        pages.usage().used - LIVE_BYTES.load(Relaxed)
-    });
+    let tenuring_age = heap.ours.map_or(0, |heap| heap.tenuring_age());
+    heap.pages.inspect(|pages| mutators::reset_pumps(pages));
     pause::run(full, may_unload);
 
+    let unreserved = || heap.max_bytes.saturating_sub(heap.reserved_bytes());
     Outcome {
         full: !mmtk::numa::is_young_collection(heap.mmtk),
         tenuring_age,
-        room: room(heap, supplied.unwrap_or(0)),
+        room: heap.ours.map_or_else(unreserved, |heap| heap.room()),
         references: references::counts(),
-    }
-}
-
-/// Under BIBOP, free cells of the wrong size are no use, so what it `supplied` last time says more.
-fn room(heap: &Heap, supplied: usize) -> usize {
-    match (heap.generations, heap.pages) {
-        (Some(generations), _) => heap.max_bytes.saturating_sub(generations.usage().old.used),
-        (_, Some(pages)) => {
-            let usage = pages.usage();
-            LIVE_BYTES.store(usage.used, Relaxed);
-            supplied + (usage.max - usage.capacity)
-        }
-        _ => heap.max_bytes.saturating_sub(heap.reserved_bytes()),
     }
 }
 

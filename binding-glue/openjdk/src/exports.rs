@@ -3,8 +3,8 @@
 use crate::abi::{hotspot, Calls, Upcalls, UPCALLS};
 use crate::heap::{self, heap};
 use crate::{
-    allocation, barrier, collection, heap_walk, mutators, object, options, pause, pumps,
-    references, startup, workers,
+    allocation, barrier, collection, heap_walk, mutators, object, options, pause, references,
+    startup, workers,
 };
 use mmtk::util::{VMMutatorThread, VMThread};
 use std::ffi::CString;
@@ -18,7 +18,8 @@ static CALLS: Calls = Calls {
     destroy_mutator: mutators::destroy,
     allocate_buffer: allocation::allocate_buffer,
     allocate: allocation::allocate,
-    take_uncounted_bytes: pumps::take_uncounted_bytes,
+    pin: heap::pin,
+    unpin: heap::unpin,
     object_written: barrier::object_written,
     slots_written: barrier::slots_written,
     forecast: collection::forecast,

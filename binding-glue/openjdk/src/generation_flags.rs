@@ -1,6 +1,7 @@
 //! The JVM's flags for the shape of the heap, as options of the plans that read them.
 
 use crate::abi::Flags;
+use mmtk::numa;
 use mmtk::util::options::PlanSelector::{self, *};
 use mmtk::util::options::{NurserySize, Options};
 use std::ops::RangeInclusive;
@@ -12,11 +13,11 @@ const NEW_RATIO: usize = 2;
 const GREATEST_AGE: usize = 15;
 
 pub fn is_ours(plan: PlanSelector) -> bool {
-    matches!(plan, NAPS | NumaGiC | BIBOP)
+    numa::is_generational(plan).is_some()
 }
 
 pub fn has_nursery(plan: PlanSelector) -> bool {
-    matches!(plan, NAPS | NumaGiC | GenCopy | GenImmix | StickyImmix)
+    numa::is_generational(plan).unwrap_or(matches!(plan, GenCopy | GenImmix | StickyImmix))
 }
 
 /// Sets the options that the user has not set by their own names.
@@ -63,17 +64,6 @@ fn young_bounds(
         (_, false) => (initial, max.max(initial)),
     };
     Some((min.min(*heap.end()), max.min(*heap.end())))
-}
-
-/// Eden and the survivor spaces take up to 2.1 times their size, and the usual reservation has room
-/// for a third of the heap.
-pub fn extra_address_space(options: &Options, heap_bytes: usize) -> usize {
-    let young = match *options.nursery {
-        _ if !options.nursery.was_set() => 0,
-        NurserySize::Fixed(max) | NurserySize::Bounded { max, .. } => max,
-        NurserySize::ProportionalBounded { max, .. } => (heap_bytes as f64 * max) as usize,
-    };
-    young.min(heap_bytes).saturating_sub(heap_bytes / 3) / 10 * 21
 }
 
 #[cfg(test)]

@@ -2,13 +2,16 @@
 
 use crate::abi::{HeapUsage, SpaceUsage};
 use crate::binding::OpenJdk;
-use mmtk::numa::{GenerationalHeap, PagedHeap};
+use mmtk::numa::{self, GenerationalHeap, PagedHeap};
+use mmtk::util::ObjectReference;
 use mmtk::{memory_manager, MMTK};
 use std::sync::OnceLock;
 
 pub struct Heap {
     pub mmtk: &'static MMTK<OpenJdk>,
-    /// Under MMTk's built-in plans, this and the next are `None`.
+    /// `None` under MMTk's built-in plans.
+    pub ours: Option<&'static dyn numa::Heap>,
+    /// The same heap, if it is of this kind or the next. Each has its own way to allocate.
     pub generations: Option<&'static GenerationalHeap>,
     pub pages: Option<&'static PagedHeap>,
     pub max_bytes: usize,
@@ -47,7 +50,7 @@ pub extern "C" fn usage() -> HeapUsage {
         }
     }
     let heap = heap();
-    match heap.generations.map(GenerationalHeap::usage) {
+    match heap.ours.map(numa::Heap::usage) {
         Some(usage) => {
             let [eden, survivor, old] = [usage.eden, usage.survivor, usage.old]
                 .map(|space| in_order(space.used, space.capacity, space.max));
@@ -58,17 +61,24 @@ pub extern "C" fn usage() -> HeapUsage {
             }
         }
         None => {
-            let old = match heap.pages.map(PagedHeap::usage) {
-                Some(usage) => in_order(usage.used, usage.capacity, usage.max),
-                None => {
-                    let used = memory_manager::used_bytes(heap.mmtk).min(heap.max_bytes);
-                    in_order(used, memory_manager::total_bytes(heap.mmtk), heap.max_bytes)
-                }
-            };
+            let used = memory_manager::used_bytes(heap.mmtk).min(heap.max_bytes);
             HeapUsage {
-                old,
+                old: in_order(used, memory_manager::total_bytes(heap.mmtk), heap.max_bytes),
                 ..HeapUsage::default()
             }
         }
     }
+}
+
+fn pinning_heap() -> &'static dyn numa::Heap {
+    heap().ours.expect("HotSpot pins only under our plans")
+}
+
+/// For a JNI critical section.
+pub extern "C" fn pin(object: ObjectReference) {
+    pinning_heap().pin(object.to_raw_address());
+}
+
+pub extern "C" fn unpin(object: ObjectReference) {
+    pinning_heap().unpin(object.to_raw_address());
 }

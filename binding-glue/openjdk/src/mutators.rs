@@ -1,10 +1,11 @@
 //! The threads that have a mutator. HotSpot adds and removes none during a safepoint.
 
-use crate::abi::{Mutator, MutatorState, Pumps};
+use crate::abi::{Mutator, MutatorState};
 use crate::binding::OpenJdk;
 use crate::heap::heap;
-use crate::workers;
+use crate::{pumps, workers};
 use mmtk::memory_manager;
+use mmtk::numa::{PagedHeap, Pump};
 use mmtk::util::{Address, VMMutatorThread, VMThread};
 use mmtk::vm::ActivePlan;
 use std::collections::BTreeMap;
@@ -16,7 +17,7 @@ static MUTATORS: Mutex<BTreeMap<Address, Address>> = Mutex::new(BTreeMap::new())
 pub extern "C" fn bind(thread: VMThread) -> *mut MutatorState {
     let state = Box::into_raw(Box::new(MutatorState {
         mutator: *memory_manager::bind_mutator(heap().mmtk, VMMutatorThread(thread)),
-        pumps: Pumps::EMPTY,
+        pumps: pumps::new(),
     }));
     MUTATORS
         .lock()
@@ -34,10 +35,11 @@ pub extern "C" fn destroy(thread: VMThread) {
 }
 
 /// Called at a safepoint, before a collection takes their pages back.
-pub fn empty_pumps() {
+pub fn reset_pumps(pages: &PagedHeap) {
     for state in MUTATORS.lock().unwrap().values() {
         // SAFETY: its thread is stopped, and no worker is using it yet.
-        unsafe { state.as_mut_ref::<MutatorState>() }.pumps.empty();
+        let state = unsafe { state.as_mut_ref() };
+        pumps::of(state, pages).iter_mut().for_each(Pump::reset);
     }
 }
 

@@ -50,6 +50,7 @@ pub unsafe extern "C" fn configure(flags: &Flags) -> Settings {
     .unwrap_or_else(|cause| refuse(format!("-XX:ThirdPartyHeapOptions: {cause}")));
     let heap = heap_bytes(&options).unwrap_or_else(|cause| refuse(cause));
     generation_flags::apply(flags, &heap, &mut options);
+    limit_workers(flags, *heap.end(), &mut options);
     settings(OPTIONS.get_or_init(|| options)).unwrap_or_else(|cause| refuse(cause))
 }
 
@@ -116,17 +117,39 @@ pub fn heap_bytes(options: &Options) -> Result<RangeInclusive<usize>, String> {
     }
 }
 
+/// The least and the preferred. MMTk's own plans need more than ours, since each of their spaces
+/// keeps its addresses.
+fn address_space(plan: PlanSelector, max_bytes: usize) -> RangeInclusive<usize> {
+    let (least, preferred) = mmtk::numa::address_space_for(max_bytes).into_inner();
+    if generation_flags::is_ours(plan) {
+        return least..=preferred;
+    }
+    let least = max_bytes / 100 * 138 + (512 << 20);
+    least..=preferred.max(least)
+}
+
+/// Parallel starts its threads only as it needs them, so it runs under limits that all of ours would pass.
+fn limit_workers(flags: &Flags, max_bytes: usize, options: &mut Options) {
+    let wanted = *options.threads;
+    let workers = mmtk::numa::affordable_workers(wanted, max_bytes);
+    if workers < wanted && (flags.workers_given || wanted != flags.workers) {
+        eprintln!(
+            "numagc: warning: the process's limits leave room for {workers} of {wanted} workers"
+        );
+    }
+    options.threads.set(workers);
+}
+
 fn settings(options: &Options) -> Result<Settings, String> {
     let plan = *options.plan;
-    if !PLANS.contains(&plan) {
+    if !PLANS.contains(&plan) && !generation_flags::is_ours(plan) {
         let plans = PLANS.map(|plan| format!("{plan:?}")).join(", ");
         return Err(format!(
             "the JVM cannot run the plan {plan:?}; it runs {plans}"
         ));
     }
     let (initial_bytes, max_bytes) = heap_bytes(options)?.into_inner();
-    let address_space = mmtk::numa::address_space_for(max_bytes);
-    let for_nursery = generation_flags::extra_address_space(options, max_bytes);
+    let address_space = address_space(plan, max_bytes);
     let name = CString::new(format!("MMTk {plan:?}")).expect("a plan's name has no NUL");
     Ok(Settings {
         plan: name.into_raw(),
@@ -134,7 +157,7 @@ fn settings(options: &Options) -> Result<Settings, String> {
         max_bytes,
         workers: *options.threads,
         least_address_space: *address_space.start(),
-        preferred_address_space: address_space.end() + for_nursery,
+        preferred_address_space: *address_space.end(),
         is_ours: generation_flags::is_ours(plan),
         has_nursery: generation_flags::has_nursery(plan),
     })

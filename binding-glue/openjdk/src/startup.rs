@@ -5,7 +5,6 @@ use crate::binding::OpenJdk;
 use crate::heap::{self, Heap};
 use crate::{allocation, options, pumps, slot};
 use mmtk::memory_manager;
-use mmtk::numa::{GenerationalHeap, PagedHeap};
 use mmtk::plan::BarrierSelector;
 use mmtk::util::heap::vm_layout::{vm_layout, VMLayout};
 use mmtk::util::Address;
@@ -32,27 +31,24 @@ pub unsafe extern "C" fn create_heap(compressed: Option<&CompressedOops>) -> Hea
     let mmtk = &*Box::leak(memory_manager::mmtk_init::<OpenJdk>(&builder));
     let heap = heap::install(Heap {
         mmtk,
+        ours: mmtk::numa::heap(mmtk),
         generations: mmtk::numa::generational_heap(mmtk),
         pages: mmtk::numa::paged_heap(mmtk),
         max_bytes: *heap_bytes.end(),
     });
+    heap.ours.inspect(|heap| heap.allow_moving_large_objects());
     traits(heap)
 }
 
 fn traits(heap: &Heap) -> HeapTraits {
     let constraints = heap.mmtk.get_plan().constraints();
-    let cards = heap.generations.and_then(GenerationalHeap::card_table_base);
-    let logs_objects = match heap.generations {
-        Some(_) => cards.is_none(),
-        None => constraints.barrier == BarrierSelector::ObjectBarrier,
-    };
+    let cards = heap.ours.and_then(|heap| heap.card_table_base());
+    let logs_objects = constraints.barrier == BarrierSelector::ObjectBarrier;
     let log_bits = OpenJdk::GLOBAL_LOG_BIT_SPEC
         .extract_side_spec()
         .get_starting_address();
     let whole_layout = vm_layout().heap_start..vm_layout().heap_end;
-    let range = (heap.generations.map(GenerationalHeap::reserved))
-        .or(heap.pages.map(PagedHeap::reserved))
-        .unwrap_or(whole_layout);
+    let range = heap.ours.map_or(whole_layout, |heap| heap.reserved());
     let places = heap.pages.map(|pages| &*pumps::places(pages).leak());
     HeapTraits {
         start: range.start,

@@ -34,7 +34,6 @@ fn assert_none(reports: Vec<String>) {
 }
 
 #[test]
-#[ignore = "the root crate is not in these layers yet"]
 fn the_root_crate_keeps_to_its_layers_and_has_no_circle() {
     let source = read("src/lib.rs");
     assert_none([layer_violations(&source, &LAYERS), circles(&source)].concat());

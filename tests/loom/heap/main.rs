@@ -2,7 +2,7 @@
 
 #[path = "../../../src/tracing/channels.rs"]
 mod channels;
-#[path = "../../../src/spaces/buffers/shared.rs"]
+#[path = "../../../src/allocation/shared_buffer.rs"]
 mod shared;
 
 mod delivery;

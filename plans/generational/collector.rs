@@ -1,0 +1,63 @@
+//! The parts of a generational collector, and how they are put together.
+
+use super::barrier::OutsideSlices;
+use super::choices::Choices;
+use super::heap::GenerationalHeap;
+use super::settings;
+use crate::collector::{refused_tables, reserve};
+use crate::plan::CreateGeneralPlanArgs;
+use crate::policies::large_objects::LargeObjects;
+use crate::policies::mature::{Compaction, LiveMap, Mature};
+use crate::policies::nursery::{Nursery, Scavenge};
+use crate::tracing::marking::Marking;
+use crate::tracing::workers::Locality;
+use crate::util::constants::BYTES_IN_PAGE;
+use crate::util::metadata::side_metadata::SideMetadataSpec;
+use crate::vm::VMBinding;
+use std::sync::Arc;
+
+pub(super) struct Generational<VM: VMBinding> {
+    pub heap: GenerationalHeap,
+    pub scavenge: Scavenge<VM>,
+    pub marking: Marking<LiveMap>,
+    pub compaction: Compaction,
+    pub outside_slices: OutsideSlices<VM>,
+    /// Those of the object barrier, if that is in use.
+    pub log_bits: Option<SideMetadataSpec>,
+}
+
+impl<VM: VMBinding> Generational<VM> {
+    pub fn new(args: &mut CreateGeneralPlanArgs<VM>, choices: Choices) -> Result<Self, String> {
+        let choices = choices.overridden_by(&args.options);
+        let log_bits = settings::check_binding::<VM>(&args.options)?;
+        let locality = |trace| Locality::new(trace, choices.local_roots, &args.options);
+        let (young_trace, full_trace) =
+            (locality(choices.young_trace())?, locality(choices.trace)?);
+        let (memory, bytes) = reserve(args)?;
+        let (options, scheduler) = (&args.options, &args.scheduler);
+
+        let large = LargeObjects::new(memory.clone(), choices.young_policy(), BYTES_IN_PAGE);
+        let large = Arc::new(large.map_err(refused_tables)?);
+        let mature = Mature::new(memory.clone(), large, choices.old_policy(), log_bits);
+        let mature = Arc::new(mature.map_err(refused_tables)?);
+        let nursery = Arc::new(Nursery::new(
+            mature.clone(),
+            choices.young_policy(),
+            *options.alloc_buffers,
+            scheduler.numa.refills(),
+        ));
+        let rules = settings::young_rules(options, &bytes);
+        let heap = GenerationalHeap::new(nursery.clone(), bytes, rules);
+        if *options.pretouch {
+            heap.pretouch(scheduler.num_workers());
+        }
+        Ok(Self {
+            heap,
+            scavenge: Scavenge::new(nursery, scheduler, young_trace, choices.local_copy),
+            marking: Marking::new(mature.live.clone(), memory, scheduler, full_trace),
+            compaction: Compaction::new(mature, choices.local_compact),
+            outside_slices: OutsideSlices::new(),
+            log_bits,
+        })
+    }
+}

@@ -1,0 +1,252 @@
+//! A generational heap as a binding sees it, and the limits that trigger its collections.
+
+use super::sizing::{Limits, Outcome, Sizing, YoungRules};
+use crate::allocation::{AllocationFailures, HeapUsage, SpaceUsage, STARVED_BEFORE_EMERGENCY};
+use crate::collector::{Heap, MemoryOf};
+use crate::memory::{Memory, LARGE_OBJECT_BYTES, WORD_BYTES};
+use crate::policies::mature::Mature;
+use crate::policies::nursery::{AgeTable, Nursery};
+use crate::util::constants::BYTES_IN_PAGE;
+use crate::util::Address;
+use std::ops::{Range, RangeInclusive};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+/// The heap of one of our generational plans.
+pub struct GenerationalHeap {
+    pub(super) nursery: Arc<Nursery>,
+    pub(super) failures: AllocationFailures,
+    memory: Arc<Memory>,
+    /// It is set once, before it matters, so it is relaxed.
+    moves_large_objects: AtomicBool,
+    state: Mutex<State>,
+}
+
+struct State {
+    sizing: Sizing,
+    limits: Limits,
+    old_used: usize,
+    survivor_used: usize,
+    /// When the last collection began and ended.
+    began: Instant,
+    resumed: Instant,
+}
+
+/// What a binding calls, besides [`Heap`].
+impl GenerationalHeap {
+    /// From `min` to `desired` bytes of eden on the calling thread's node, but no more than
+    /// `LARGE_OBJECT_BYTES`. They are not zeroed, and a collection takes back what is unused.
+    ///
+    /// On failure the caller starts a collection, which makes room if it can.
+    pub fn allocate_buffer(&self, min: usize, desired: usize) -> Option<Range<Address>> {
+        if min > LARGE_OBJECT_BYTES {
+            return None;
+        }
+        let least = min.max(1).next_multiple_of(WORD_BYTES);
+        let desired = desired.clamp(least, LARGE_OBJECT_BYTES) / WORD_BYTES * WORD_BYTES;
+        self.failures
+            .noting(self.nursery.allocate(least, desired), least)
+    }
+
+    /// Room for one object on the calling thread's node, not zeroed. It never moves, unless
+    /// [`Heap::allow_moving_large_objects`] has been called. It fails as `allocate_buffer` does.
+    pub fn allocate_large(&self, bytes: usize) -> Option<Address> {
+        self.allocate_pages(bytes, self.moves_large_objects.load(Relaxed))
+    }
+
+    /// See [`Heap::reserved`].
+    pub fn reserved(&self) -> Range<Address> {
+        Heap::reserved(self)
+    }
+
+    /// See [`Heap::card_table_base`].
+    pub fn card_table_base(&self) -> Option<Address> {
+        self.mature().cards.base_for_binding()
+    }
+
+    /// See [`Heap::is_young`].
+    #[inline]
+    pub fn is_young(&self, address: Address) -> bool {
+        self.nursery.is_young(address)
+    }
+
+    /// See [`Heap::overhead_limit_exceeded`].
+    pub fn overhead_limit_exceeded(&self) -> bool {
+        self.failures.take_hopeless()
+    }
+
+    /// See [`Heap::needs_full_collection`].
+    pub fn needs_full_collection(&self) -> bool {
+        self.memory.is_out_of_regions() || self.limits().next_is_full
+    }
+
+    /// See [`Heap::tenuring_age`].
+    pub fn tenuring_age(&self) -> usize {
+        self.limits().tenuring_age
+    }
+
+    pub fn usage(&self) -> HeapUsage {
+        let state = self.state.lock().unwrap();
+        let (rules, max_bytes) = (&state.sizing.rules, self.memory.max_bytes);
+        let young_max = *rules.bytes.end();
+        let eden_limit = self.nursery.eden_budget.limit();
+        let eden = SpaceUsage::new(self.nursery.eden_bytes(), eden_limit, young_max);
+        let survivor = SpaceUsage::new(
+            state.survivor_used,
+            state.limits.survivor_expected,
+            young_max / rules.survivor_divisor,
+        );
+        let left = max_bytes.saturating_sub(eden.capacity + survivor.capacity);
+        let old = SpaceUsage::new(state.old_used, state.limits.old.min(left), max_bytes);
+        HeapUsage {
+            eden,
+            survivor,
+            old,
+        }
+    }
+}
+
+impl Heap for GenerationalHeap {
+    fn memory(&self) -> MemoryOf<'_> {
+        MemoryOf(&self.memory)
+    }
+
+    fn usage(&self) -> HeapUsage {
+        self.usage()
+    }
+
+    fn room(&self) -> usize {
+        self.memory.max_bytes.saturating_sub(self.usage().old.used)
+    }
+
+    fn overhead_limit_exceeded(&self) -> bool {
+        self.overhead_limit_exceeded()
+    }
+
+    fn allow_moving_large_objects(&self) {
+        self.moves_large_objects.store(true, Relaxed);
+    }
+
+    fn card_table_base(&self) -> Option<Address> {
+        self.card_table_base()
+    }
+
+    fn is_young(&self, address: Address) -> bool {
+        self.is_young(address)
+    }
+
+    fn needs_full_collection(&self) -> bool {
+        self.needs_full_collection()
+    }
+
+    fn tenuring_age(&self) -> usize {
+        self.tenuring_age()
+    }
+}
+
+/// What the collector calls.
+impl GenerationalHeap {
+    /// A heap of so many `bytes`, in memory that is untouched.
+    pub(super) fn new(
+        nursery: Arc<Nursery>,
+        bytes: RangeInclusive<usize>,
+        rules: YoungRules,
+    ) -> Self {
+        let sizing = Sizing::new(bytes, rules);
+        let heap = Self {
+            memory: nursery.mature.memory.clone(),
+            nursery,
+            failures: Default::default(),
+            moves_large_objects: false.into(),
+            state: Mutex::new(State {
+                limits: sizing.limits(0, 0, 0),
+                sizing,
+                old_used: 0,
+                survivor_used: 0,
+                began: Instant::now(),
+                resumed: Instant::now(),
+            }),
+        };
+        heap.impose(&heap.limits());
+        heap
+    }
+
+    pub(super) fn mature(&self) -> &Mature {
+        &self.nursery.mature
+    }
+
+    fn limits(&self) -> Limits {
+        self.state.lock().unwrap().limits
+    }
+
+    /// A large object. Eden pays for it, so that young collections free those that die young.
+    pub(super) fn allocate_pages(&self, bytes: usize, is_movable: bool) -> Option<Address> {
+        if bytes > self.memory.max_bytes {
+            return None;
+        }
+        let bytes = bytes.max(1).next_multiple_of(BYTES_IN_PAGE);
+        let node = self.memory.topology.current_node();
+        let allocate = || self.mature().large.allocate(node, bytes, is_movable);
+        let start = self.nursery.eden_budget.pay(bytes, allocate);
+        self.failures.noting(start, bytes)
+    }
+
+    /// Gives the spaces the pages of their first sizes, on all nodes alike.
+    pub(super) fn pretouch(&self, threads: usize) {
+        let limits = self.limits();
+        let young = (self.nursery.policy(), limits.young());
+        let old = (self.mature().allocator.policy, limits.old);
+        self.memory.pretouch(&[young, old], threads);
+    }
+
+    /// Lets an object of `bytes` be allocated without a collection.
+    pub(super) fn overcommit(&self, bytes: usize) {
+        let bytes = bytes
+            .max(LARGE_OBJECT_BYTES)
+            .next_multiple_of(BYTES_IN_PAGE);
+        self.nursery.eden_budget.raise(bytes);
+        self.memory.overcommit(bytes);
+    }
+
+    pub(super) fn has_refused_all(&self) -> bool {
+        self.failures.wanted() > 0 && self.nursery.eden_budget.spent() == 0
+    }
+
+    pub(super) fn is_starving(&self) -> bool {
+        self.state.lock().unwrap().sizing.starved >= STARVED_BEFORE_EMERGENCY
+    }
+
+    pub(super) fn begin_collection(&self) {
+        self.state.lock().unwrap().began = Instant::now();
+    }
+
+    /// Sets the next limits. A young collection brings its survivors, and whether any found no room.
+    pub(super) fn finish_collection(&self, young: Option<(AgeTable, bool)>) {
+        let mut state = self.state.lock().unwrap();
+        let survivor_pages = self.nursery.survivor_bytes();
+        let outcome = Outcome {
+            ages: young.map(|(ages, _)| ages),
+            pause: state.began.elapsed(),
+            interval: state.began - state.resumed,
+            eden: state.limits.eden,
+            old_used: self.memory.committed_bytes() - survivor_pages,
+            survivor_used: young.map_or(0, |(ages, _)| ages.kept_young.iter().sum()),
+            wanted: self.failures.wanted(),
+        };
+        state.sizing.record(&outcome);
+        // An allocation fits only if it does so however it is aligned.
+        let taken = survivor_pages + self.memory.alignment_loss();
+        state.limits = state.sizing.limits(outcome.old_used, taken, outcome.wanted);
+        state.limits.next_is_full |= young.is_some_and(|(_, has_failed)| has_failed);
+        (state.old_used, state.survivor_used) = (outcome.old_used, outcome.survivor_used);
+        self.failures.settle(&mut state.sizing.starved);
+        self.impose(&state.limits);
+        state.resumed = Instant::now();
+    }
+
+    fn impose(&self, limits: &Limits) {
+        self.nursery.reset(limits.eden, limits.survivor);
+        self.memory.resize(limits.old + limits.young());
+    }
+}

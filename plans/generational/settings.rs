@@ -1,0 +1,66 @@
+//! What the options and the binding say of a generational heap.
+
+use super::sizing::YoungRules;
+use crate::object::Header;
+use crate::options::BarrierChoice;
+use crate::startup::warn;
+use crate::util::metadata::side_metadata::SideMetadataSpec;
+use crate::util::metadata::MetadataSpec;
+use crate::util::options::{NurserySize, Options};
+use crate::vm::{ObjectModel, VMBinding};
+use std::ops::RangeInclusive;
+
+/// The least young generation that can hold a few of the largest small objects.
+const LEAST_YOUNG_BYTES: usize = 512 << 10;
+/// The young generation's default share of the heap.
+const YOUNG_DIVISOR: usize = 3;
+
+/// Says why the binding cannot run the plan, if it cannot. Otherwise returns the log bits that the
+/// object barrier needs, or none if the card barrier is to be used.
+pub(super) fn check_binding<VM: VMBinding>(
+    options: &Options,
+) -> Result<Option<SideMetadataSpec>, String> {
+    if !Header::<VM>::CAN_FORWARD {
+        let need =
+            "the forwarding pointer at header bit 0, and the forwarding bits at bit 0 or 56 to 62";
+        return Err(format!("the binding must have {need}"));
+    }
+    match (*options.barrier, VM::VMObjectModel::CAN_MARK_CARDS) {
+        (BarrierChoice::Auto | BarrierChoice::Card, true) => Ok(None),
+        (BarrierChoice::Card, false) => {
+            Err("this binding cannot mark cards; barrier takes auto or object".to_owned())
+        }
+        _ => match *VM::VMObjectModel::GLOBAL_LOG_BIT_SPEC {
+            MetadataSpec::OnSide(spec) => Ok(Some(spec)),
+            MetadataSpec::InHeader(_) => Err("the log bit must be side metadata".to_owned()),
+        },
+    }
+}
+
+/// The young generation ranges over a third of the heap's sizes, unless `nursery` says otherwise.
+pub(super) fn young_rules(options: &Options, heap: &RangeInclusive<usize>) -> YoungRules {
+    let (&heap_min, &heap_max) = (heap.start(), heap.end());
+    let share = |bytes: usize, share: f64| (bytes as f64 * share) as usize;
+    let (min, max) = match *options.nursery {
+        _ if !options.nursery.was_set() => (heap_min / YOUNG_DIVISOR, heap_max / YOUNG_DIVISOR),
+        NurserySize::Fixed(bytes) => (bytes, bytes),
+        NurserySize::Bounded { min, max } => (min, max),
+        NurserySize::ProportionalBounded { min, max } => {
+            (share(heap_min, min), share(heap_max, max))
+        }
+    };
+    let most = YoungRules::most_within(heap_max);
+    if min > most {
+        let [min, heap, most] = [min, heap_max, most].map(|bytes| bytes >> 10);
+        warn(format!(
+            "a young generation of {min} KiB leaves no room in a heap of {heap} KiB, so it is {most} KiB"
+        ));
+    }
+    let bound = |bytes: usize| bytes.min(most).max(LEAST_YOUNG_BYTES);
+    YoungRules {
+        bytes: bound(min)..=bound(max),
+        insisted: options.nursery.was_set(),
+        survivor_divisor: options.survivor_ratio.saturating_add(2),
+        max_tenuring_age: *options.max_tenuring_age,
+    }
+}

@@ -1,0 +1,299 @@
+//! Decides, after each collection, how large each space may be and when to collect in full.
+//!
+//! The young generation doubles while collections take a noticeable share of the time, and shrinks
+//! when they do not. It is at most half of what the live data leaves, so that the old generation
+//! always has room for one collection in which everything survives, unless the user insists. The old generation may grow
+//! to twice the live data before it is collected. The two together stay between the least and the
+//! greatest heap size.
+
+use super::tenuring::Tenuring;
+use crate::allocation::STARVED_DIVISOR;
+use crate::policies::nursery::AgeTable;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+/// Shares of the time in young collections, above which eden grows and below which it shrinks.
+const GROW_ABOVE: f64 = 0.015;
+const SHRINK_BELOW: f64 = 0.003;
+
+/// What a collection found.
+pub(super) struct Outcome {
+    /// The survivors of a young collection; none for a full one.
+    pub ages: Option<AgeTable>,
+    pub pause: Duration,
+    /// How long the program ran before it.
+    pub interval: Duration,
+    /// The limit that eden had.
+    pub eden: usize,
+    pub old_used: usize,
+    pub survivor_used: usize,
+    /// The largest allocation that failed before it, or zero.
+    pub wanted: usize,
+}
+
+/// What holds until the next collection, and in it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Limits {
+    pub eden: usize,
+    /// What a survivor space may hold; more is promoted.
+    pub survivor: usize,
+    /// What a survivor space is likely to hold.
+    pub survivor_expected: usize,
+    pub old: usize,
+    /// Objects of this age are promoted.
+    pub tenuring_age: usize,
+    pub next_is_full: bool,
+}
+
+impl Limits {
+    /// Eden, and the survivors of both the last collection and the next.
+    pub fn young(&self) -> usize {
+        self.eden + 2 * self.survivor_expected
+    }
+}
+
+/// What the options say of the young generation.
+#[derive(Clone)]
+pub(super) struct YoungRules {
+    pub bytes: RangeInclusive<usize>,
+    /// Whether the user chose `bytes`, whose least then holds for as long as it fits at all.
+    pub insisted: bool,
+    /// A survivor space's greatest share of it.
+    pub survivor_divisor: usize,
+    pub max_tenuring_age: usize,
+}
+
+impl YoungRules {
+    /// The greatest young generation that so many free bytes allow.
+    pub fn most_within(free: usize) -> usize {
+        free - free / 64
+    }
+}
+
+pub(super) struct Sizing {
+    heap: RangeInclusive<usize>,
+    pub rules: YoungRules,
+    young: usize,
+    /// What the last full collection left.
+    live: usize,
+    /// Smoothed over young collections.
+    pause_share: f64,
+    /// What is promoted, as a share of eden.
+    promoted_share: f64,
+    survivor_peak: usize,
+    tenuring: Tenuring,
+    /// Full collections in a row that starved the program.
+    pub starved: usize,
+}
+
+impl Sizing {
+    pub fn new(heap: RangeInclusive<usize>, rules: YoungRules) -> Self {
+        Self {
+            heap,
+            young: *rules.bytes.start(),
+            survivor_peak: rules.bytes.start() / 16,
+            rules,
+            live: 0,
+            pause_share: 0.0,
+            promoted_share: 0.0,
+            tenuring: Tenuring::default(),
+            starved: 0,
+        }
+    }
+
+    pub fn record(&mut self, outcome: &Outcome) {
+        match outcome.ages {
+            Some(ages) => self.record_young(outcome, ages),
+            None => self.record_full(outcome),
+        }
+        let (least, most) = self.rules.bytes.clone().into_inner();
+        self.young = self.young.clamp(least, most).min(self.headroom() / 2);
+        if self.rules.insisted {
+            self.young = self
+                .young
+                .max(least.min(YoungRules::most_within(self.headroom())));
+        }
+    }
+
+    fn record_young(&mut self, outcome: &Outcome, ages: AgeTable) {
+        self.tenuring.record(ages);
+        let promoted = ages.promoted.iter().sum::<usize>() as f64;
+        let share = (promoted / outcome.eden.max(1) as f64).min(1.0);
+        self.promoted_share = (self.promoted_share + share) / 2.0;
+        let faded = self.survivor_peak - self.survivor_peak / 8;
+        self.survivor_peak = faded.max(outcome.survivor_used);
+        let cycle = (outcome.pause + outcome.interval).max(Duration::from_nanos(1));
+        self.pause_share = (self.pause_share + outcome.pause.div_duration_f64(cycle)) / 2.0;
+        if self.pause_share > GROW_ABOVE {
+            // Or the collections of the smaller size would double it again.
+            self.pause_share /= 2.0;
+            self.young *= 2;
+        } else if self.pause_share < SHRINK_BELOW {
+            self.young -= self.young / 8;
+        }
+    }
+
+    fn record_full(&mut self, outcome: &Outcome) {
+        self.tenuring.forget_survivors();
+        self.live = outcome.old_used;
+        let asked_for = outcome.wanted == 0;
+        if asked_for {
+            // The program asked, so it probably expects memory to be given back.
+            self.young = self.young.min(self.live);
+        }
+        if self.headroom() >= self.heap.end() / STARVED_DIVISOR {
+            self.starved = 0;
+        } else if !asked_for {
+            self.starved += 1;
+        }
+    }
+
+    fn headroom(&self) -> usize {
+        self.heap.end().saturating_sub(self.live)
+    }
+
+    /// The limits for a heap that holds so much, and in which `wanted` bytes could not be had.
+    pub fn limits(&self, old_used: usize, survivor_used: usize, wanted: usize) -> Limits {
+        let (heap_min, heap_max) = self.heap.clone().into_inner();
+        let old = (2 * self.live + self.young)
+            .max(heap_min.saturating_sub(self.young))
+            .min(heap_max - self.young);
+
+        // A full collection costs about two copies of the live data, and makes room for the rest.
+        let promotion_cost = 2.0 * self.live as f64 / old.saturating_sub(self.live).max(1) as f64;
+        let age = self.tenuring.age(promotion_cost.clamp(1.0, 9.0));
+        // When all should be promoted at once, a sample stays young to show when that changes.
+        let divisor = self.rules.survivor_divisor;
+        let survivor = self.young / if age == 0 { divisor.max(64) } else { divisor };
+        let survivor_expected = self.survivor_peak.min(survivor);
+
+        let free = heap_max.saturating_sub(old_used + survivor_used);
+        let eden = (self.young - 2 * survivor_expected).min(free);
+        let wanted_fits = wanted <= free;
+        // Promotion past the old generation's limit would find no room, since eden is still in use.
+        let overflows = old_used + (self.promoted_share * eden as f64) as usize > old;
+        Limits {
+            eden: if wanted_fits { eden.max(wanted) } else { eden },
+            survivor,
+            survivor_expected,
+            old,
+            tenuring_age: age.max(1).min(self.rules.max_tenuring_age),
+            next_is_full: !wanted_fits || overflows || self.starved > 0,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    const MIB: usize = 1 << 20;
+
+    fn sizing() -> Sizing {
+        Sizing::new(30 * MIB..=900 * MIB, rules())
+    }
+
+    fn rules() -> YoungRules {
+        YoungRules {
+            bytes: 10 * MIB..=300 * MIB,
+            insisted: false,
+            survivor_divisor: 4,
+            max_tenuring_age: 15,
+        }
+    }
+
+    #[test]
+    fn one_slow_pause_does_not_grow_eden_out_of_all_proportion() {
+        let mut sizing = sizing();
+        collect(&mut sizing, true, 300, 0);
+        let later = (0..5).map(|_| collect(&mut sizing, true, 4, 0)).last();
+        assert!(later.unwrap().eden <= 40 * MIB);
+    }
+
+    #[test]
+    fn a_size_that_the_user_chose_holds_until_the_live_data_leaves_no_room_for_it() {
+        let rules = YoungRules {
+            bytes: 700 * MIB..=700 * MIB,
+            insisted: true,
+            ..rules()
+        };
+        let mut sizing = Sizing::new(900 * MIB..=900 * MIB, rules);
+        for (live, young) in [(100, 700), (580, 315), (10, 700)] {
+            let limits = collect(&mut sizing, false, 1, live * MIB);
+            assert_eq!(limits.young(), young * MIB);
+        }
+    }
+
+    fn collect(sizing: &mut Sizing, young: bool, pause_ms: u64, old_used: usize) -> Limits {
+        sizing.record(&Outcome {
+            ages: young.then(AgeTable::default),
+            pause: Duration::from_millis(pause_ms),
+            interval: Duration::from_secs(1),
+            eden: 10 * MIB,
+            old_used,
+            survivor_used: 0,
+            wanted: 16,
+        });
+        sizing.limits(old_used, 0, 16)
+    }
+
+    #[test]
+    fn eden_grows_when_pauses_are_costly_and_shrinks_when_they_are_not() {
+        let mut sizing = sizing();
+        let grown = (0..10).map(|_| collect(&mut sizing, true, 100, 0)).last();
+        assert!((290 * MIB..=300 * MIB).contains(&grown.unwrap().eden));
+        let shrunk = (0..60).map(|_| collect(&mut sizing, true, 1, 0)).last();
+        assert!(shrunk.unwrap().eden <= 10 * MIB);
+    }
+
+    #[test]
+    fn the_limits_never_add_up_to_more_than_the_heap() {
+        let mut sizing = sizing();
+        for live in (0..=900).step_by(7).map(|size| size * MIB) {
+            collect(&mut sizing, true, 500, live);
+            let limits = collect(&mut sizing, false, 500, live);
+            assert!(limits.young() + limits.old <= 900 * MIB);
+            assert!(live + limits.eden <= limits.old);
+        }
+    }
+
+    #[test]
+    fn a_collection_is_full_if_what_it_would_promote_does_not_fit() {
+        let mut sizing = Sizing::new(900 * MIB..=900 * MIB, rules());
+        sizing.young = 300 * MIB;
+        assert!(!sizing.limits(400 * MIB, 0, 0).next_is_full);
+        // All of a small eden survives, so all of a large one will.
+        let mut ages = AgeTable::default();
+        ages.promoted[0] = 10 * MIB;
+        for _ in 0..4 {
+            sizing.record(&Outcome {
+                ages: Some(ages),
+                pause: Duration::from_secs(1),
+                interval: Duration::from_secs(1),
+                eden: 10 * MIB,
+                old_used: 0,
+                survivor_used: 0,
+                wanted: 16,
+            });
+        }
+        assert!(!sizing.limits(300 * MIB, 0, 0).next_is_full);
+        assert!(sizing.limits(400 * MIB, 0, 0).next_is_full);
+    }
+
+    #[test]
+    fn a_failed_allocation_gets_room_if_the_heap_has_it() {
+        let limits = sizing().limits(100 * MIB, 0, 800 * MIB);
+        assert_eq!(limits.eden, 800 * MIB);
+        let limits = sizing().limits(MIB, 0, 900 * MIB);
+        assert!(limits.eden <= 10 * MIB && limits.next_is_full);
+    }
+
+    #[test]
+    fn starvation_counts_full_collections_in_a_row() {
+        let mut sizing = sizing();
+        collect(&mut sizing, false, 1, 890 * MIB);
+        collect(&mut sizing, false, 1, 895 * MIB);
+        assert_eq!(sizing.starved, 2);
+        collect(&mut sizing, false, 1, 800 * MIB);
+        assert_eq!(sizing.starved, 0);
+    }
+}

@@ -1,0 +1,76 @@
+//! What a binding can ask of the heap, under any of our plans.
+
+use crate::allocation::HeapUsage;
+use crate::memory::Memory;
+use crate::util::Address;
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// The memory behind a heap. Only this crate can make one, so only it can implement [`Heap`].
+pub struct MemoryOf<'h>(pub(crate) &'h Arc<Memory>);
+
+/// The heap of one of our plans. [`crate::numa::heap`] gives it.
+pub trait Heap: Any + Send + Sync {
+    #[doc(hidden)]
+    fn memory(&self) -> MemoryOf<'_>;
+
+    fn usage(&self) -> HeapUsage;
+
+    /// The bytes that the program can expect to allocate before the next full collection.
+    fn room(&self) -> usize;
+
+    /// True, once, after several full collections in a row have freed under 2% of the heap.
+    /// The caller reports that memory is exhausted, instead of collecting for ever.
+    ///
+    /// Ask only after waiting for a collection: the program may have dropped data since an earlier one.
+    fn overhead_limit_exceeded(&self) -> bool;
+
+    /// The addresses that objects can have.
+    fn reserved(&self) -> Range<Address> {
+        self.memory().0.span.range()
+    }
+
+    /// At least as many bytes as the heap has in memory, and at most its greatest size.
+    fn resident_bytes(&self) -> usize {
+        self.memory().0.resident_bytes()
+    }
+
+    /// Keeps the object that starts at `object` from moving, until it has been unpinned as often. It
+    /// does not keep the object alive. No collection may be under way.
+    fn pin(&self, object: Address) {
+        self.memory().0.regions.pin(object);
+    }
+
+    fn unpin(&self, object: Address) {
+        self.memory().0.regions.unpin(object);
+    }
+
+    /// Lets a full collection move the large objects that the binding allocates from the heap itself
+    /// from now on, when no run of free addresses is long enough for another. Objects that were
+    /// allocated through MMTk never move if they are `Los`, `NonMoving` or `Immortal`.
+    fn allow_moving_large_objects(&self) {}
+
+    /// The card table, under the card barrier. The card of address `a` is the byte at
+    /// `base + (a >> LOG_CARD_BYTES)`, with wrapping. After it stores a reference, the barrier writes
+    /// 0 to the card of the slot or, unless the object is an array, to the card of the object's start.
+    /// A slot outside the heap has no card, so for one the barrier must do the latter.
+    fn card_table_base(&self) -> Option<Address> {
+        None
+    }
+
+    /// Whether a young collection may move or free the object at `address`.
+    fn is_young(&self, _address: Address) -> bool {
+        false
+    }
+
+    /// Whether the coming collection must be full, because a young one cannot be relied on for room.
+    fn needs_full_collection(&self) -> bool {
+        true
+    }
+
+    /// The age at which the coming young collection promotes an object, or zero if there are no ages.
+    fn tenuring_age(&self) -> usize {
+        0
+    }
+}

@@ -1,0 +1,71 @@
+//! The packets that every collection has, around the phases that a plan lists.
+//!
+//! None is meant for a particular worker, so a pause never waits for an idle one to wake.
+
+use super::plan::{Collector, RegionPlan};
+use crate::scheduler::gc_work::StopMutators;
+use crate::scheduler::{GCWorkScheduler, GCWorker, WorkBucketStage as Stage};
+use crate::scheduling::packet;
+use crate::tracing::phase::TracePhase;
+use crate::tracing::roots::schedule_objects;
+use crate::tracing::verify::Moment;
+use crate::tracing::weak::{schedule_weak, PhaseTrace};
+use crate::vm::{ActivePlan, VMBinding};
+use crate::{MutatorContext, Plan};
+
+/// One step of a collection, and the stage in which it runs. A step may add packets of its own.
+type Phase<VM, C> = (Stage, fn(&'static C, &mut GCWorker<VM>));
+
+impl<VM: VMBinding, C: Collector<VM>> RegionPlan<VM, C> {
+    /// Schedules a collection: it stops the mutators, traces from the roots with `T`, and processes
+    /// weak references. Each of `phases` runs in its stage. Those of `Prepare` run one after the
+    /// other, beside the scan of the roots, and those of `Final` likewise, before the mutators resume.
+    pub fn run<T: TracePhase<VM>>(
+        &'static self,
+        scheduler: &GCWorkScheduler<VM>,
+        phases: &[Phase<VM, C>],
+    ) {
+        let (collector, buckets) = (&self.collector, &scheduler.work_buckets);
+        let steps_of = |wanted: Stage| {
+            let phases = phases.iter().filter(|(stage, _)| *stage == wanted);
+            Vec::from_iter(phases.map(|&(_, step)| step))
+        };
+        let (first, last) = (steps_of(Stage::Prepare), steps_of(Stage::Final));
+        buckets[Stage::Prepare].add(packet(move |worker| {
+            first.iter().for_each(|step| step(collector, worker));
+            schedule_objects::<VM, T>(worker.mmtk, self.immortal.objects());
+        }));
+        if *self.options().verify {
+            // This stage comes after all roots are known, and before anything is traced.
+            let verify = packet(|worker| self.verify(worker, Moment::Before));
+            buckets[Stage::TPinningClosure].add(verify);
+        }
+        for &(stage, step) in phases {
+            if stage != Stage::Prepare && stage != Stage::Final {
+                buckets[stage].add(packet(move |worker| step(collector, worker)));
+            }
+        }
+        schedule_weak::<VM, T>(scheduler, self.options());
+        buckets[Stage::Final].add(packet(move |worker| {
+            last.iter().for_each(|step| step(collector, worker));
+            self.end(worker);
+        }));
+        buckets[Stage::Unconstrained].add(StopMutators::<PhaseTrace<VM, T>>::new());
+    }
+
+    /// Readies the mutators, has the heap verified if that is asked for, and forgets the roots.
+    fn end(&self, worker: &GCWorker<VM>) {
+        for mutator in VM::VMActivePlan::mutators() {
+            mutator.release(worker.tls);
+        }
+        if *worker.mmtk.options.verify {
+            self.verify(worker, Moment::After);
+        }
+        self.roots.clear();
+    }
+
+    fn verify(&self, worker: &GCWorker<VM>, moment: Moment) {
+        let roots = [self.roots.targets(), self.immortal.objects()].concat();
+        self.collector.verify(worker.tls, roots, moment);
+    }
+}

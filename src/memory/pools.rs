@@ -1,0 +1,272 @@
+//! The free regions: a pool for each node, and one each for interleaved, first-touch and unused chunks.
+//!
+//! Every chunk belongs to one pool, and its regions return there. A pool that runs short gets whole
+//! chunks, first unused ones and then free ones of other pools. Failing that, it borrows regions from
+//! the nearest pool that has them. So an allocation fails only if no pool has the addresses.
+//!
+//! Regions are named by their index here. No system call is made under a pool's lock.
+
+use super::free_runs::FreeRuns;
+use super::span::adjoining;
+use crate::topology::{NodeId, Placement, Topology};
+use crossbeam::utils::CachePadded;
+use itertools::Itertools;
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
+
+#[derive(Default)]
+struct FreeRegions {
+    runs: FreeRuns,
+    /// Those that are likely to have resident pages. It is only a hint.
+    resident: BTreeSet<usize>,
+}
+
+impl FreeRegions {
+    fn remove(&mut self, regions: Range<usize>) {
+        self.runs.remove(regions.clone());
+        self.forget_pages(regions);
+    }
+
+    fn forget_pages(&mut self, regions: Range<usize>) {
+        while let Some(&region) = self.resident.range(regions.clone()).next() {
+            self.resident.remove(&region);
+        }
+    }
+
+    /// One region is the lowest with pages, or else the lowest, which leaves the long runs whole.
+    fn take(&mut self, count: usize) -> Option<Range<usize>> {
+        if count > 1 {
+            let regions = self.runs.take_best_fit(count)?;
+            self.forget_pages(regions.clone());
+            return Some(regions);
+        }
+        let lowest = || Some(self.runs.runs().next()?.start);
+        let region = self.resident.pop_first().or_else(lowest)?;
+        self.runs.remove(region..region + 1);
+        Some(region..region + 1)
+    }
+}
+
+struct Pool {
+    free: Mutex<FreeRegions>,
+    /// How many of its free regions had pages when one was last freed or released.
+    resident: AtomicUsize,
+    /// The other pools, in the order in which it turns to them.
+    others: Vec<usize>,
+}
+
+pub(super) struct Pools {
+    pools: Box<[CachePadded<Pool>]>,
+    /// The pool of each chunk. It changes only while the one who changes it holds the whole chunk.
+    owners: Box<[AtomicU8]>,
+    chunk_regions: usize,
+    region_count: usize,
+}
+
+impl Pools {
+    /// With one node, or under a memory policy that the user chose, there is one pool for everything.
+    pub fn new(topology: &Topology, region_count: usize, chunk_regions: usize) -> Self {
+        let nodes = topology.node_count();
+        let binds = nodes > 1 && !topology.follows_process_policy();
+        let count = if binds { nodes + 3 } else { 1 };
+        let pool = |index: usize| {
+            let nearest = topology.nearest_first(NodeId::new(index % nodes));
+            let others = nearest.iter().map(|node| node.index()).chain(nodes..count);
+            CachePadded::new(Pool {
+                free: Default::default(),
+                resident: Default::default(),
+                others: others.filter(|&other| binds && other != index).collect(),
+            })
+        };
+        let unused = count - 1;
+        let chunks = region_count.div_ceil(chunk_regions);
+        let pools = Self {
+            pools: (0..count).map(pool).collect(),
+            owners: (0..chunks).map(|_| AtomicU8::new(unused as u8)).collect(),
+            chunk_regions,
+            region_count,
+        };
+        pools.lock(unused).runs.insert(0..region_count);
+        pools
+    }
+
+    fn lock(&self, pool: usize) -> MutexGuard<'_, FreeRegions> {
+        self.pools[pool].free.lock().unwrap()
+    }
+
+    fn unused(&self) -> usize {
+        self.pools.len() - 1
+    }
+
+    fn pool_for(&self, placement: Placement) -> usize {
+        match placement {
+            _ if self.pools.len() == 1 => 0,
+            Placement::Node(node) => node.index(),
+            Placement::Interleaved => self.unused() - 2,
+            Placement::FirstTouch => self.unused() - 1,
+        }
+    }
+
+    fn owner(&self, region: usize) -> usize {
+        self.owners[region / self.chunk_regions]
+            .load(Relaxed)
+            .into()
+    }
+
+    /// How the chunk of a region is bound. None if there is one pool.
+    pub fn placement_of(&self, region: usize) -> Option<Placement> {
+        match self.unused() - self.owner(region) {
+            0 => None,
+            1 => Some(Placement::FirstTouch),
+            2 => Some(Placement::Interleaved),
+            _ => Some(Placement::Node(NodeId::new(self.owner(region)))),
+        }
+    }
+
+    fn chunk_around(&self, region: usize) -> Range<usize> {
+        let start = region - region % self.chunk_regions;
+        start..self.region_count.min(start + self.chunk_regions)
+    }
+
+    /// The parts of `regions` that lie in one chunk each.
+    fn by_chunk(&self, mut regions: Range<usize>) -> impl Iterator<Item = Range<usize>> + '_ {
+        std::iter::from_fn(move || {
+            let start = (!regions.is_empty()).then_some(regions.start)?;
+            regions.start = regions.end.min(self.chunk_around(start).end);
+            Some(start..regions.start)
+        })
+    }
+
+    /// A run of `count` regions. `bind` is called for whole chunks that pass to the pool of
+    /// `placement`, before any of their regions can be taken.
+    pub fn take(
+        &self,
+        count: usize,
+        placement: Placement,
+        bind: impl Fn(Range<usize>),
+    ) -> Option<Range<usize>> {
+        let pool = self.pool_for(placement);
+        let own = self.lock(pool).take(count);
+        if own.is_some() || self.pools.len() == 1 {
+            return own;
+        }
+        let adopt = |chunks: Range<usize>, taken: &Range<usize>| {
+            bind(chunks.clone());
+            for chunk in self.by_chunk(chunks.clone()) {
+                self.owners[chunk.start / self.chunk_regions].store(pool as u8, Relaxed);
+            }
+            self.put(chunks.start..taken.start, |_| false);
+            self.put(taken.end..chunks.end, |_| false);
+        };
+        let others = || self.pools[pool].others.iter().copied();
+        let mut givers = std::iter::once(self.unused()).chain(others());
+        if let Some(chunks) = givers.find_map(|other| self.take_chunks(other, count)) {
+            let taken = chunks.start..chunks.start + count;
+            adopt(chunks, &taken);
+            return Some(taken);
+        }
+        let mut lenders = others().filter(|&other| other != self.unused());
+        if let Some(borrowed) = lenders.find_map(|other| self.lock(other).take(count)) {
+            return Some(borrowed);
+        }
+        let (taken, chunks) = self.take_across_pools(count, pool)?;
+        adjoining(chunks).for_each(|chunks| adopt(chunks, &taken));
+        Some(taken)
+    }
+
+    /// Whole chunks that hold `count` regions, from the longest run of a pool. Unused ones are taken
+    /// from its start. Others are taken from its end, where pages are the least likely.
+    fn take_chunks(&self, pool: usize, count: usize) -> Option<Range<usize>> {
+        let mut free = self.lock(pool);
+        let run = free.runs.longest()?;
+        let length = count.next_multiple_of(self.chunk_regions);
+        let first = run.start.next_multiple_of(self.chunk_regions);
+        let last = (run.end - run.end % self.chunk_regions).checked_sub(length)?;
+        let start = if pool == self.unused() { first } else { last };
+        (first <= last).then(|| {
+            free.remove(start..start + length);
+            start..start + length
+        })
+    }
+
+    /// A run that no one pool has, and the chunks of other pools that were taken whole for it.
+    fn take_across_pools(
+        &self,
+        count: usize,
+        pool: usize,
+    ) -> Option<(Range<usize>, Vec<Range<usize>>)> {
+        let mut all = (0..self.pools.len())
+            .map(|pool| self.lock(pool))
+            .collect_vec();
+        let runs = all.iter().map(|free| free.runs.runs());
+        let runs = runs.kmerge_by(|low, high| low.start < high.start);
+        let start = adjoining(runs).find(|run| run.len() >= count)?.start;
+        let mut chunks = Vec::new();
+        for part in self.by_chunk(start..start + count) {
+            let (chunk, owner) = (self.chunk_around(part.start), self.owner(part.start));
+            if owner != pool && all[owner].runs.contains(&chunk) {
+                all[owner].remove(chunk.clone());
+                chunks.push(chunk);
+            } else {
+                all[owner].remove(part);
+            }
+        }
+        Some((start..start + count, chunks))
+    }
+
+    /// Takes those of `regions` that are free. Unused chunks among them pass to the pool of
+    /// `placement`. No other thread may be using the pools.
+    pub fn take_exactly(
+        &self,
+        regions: Range<usize>,
+        placement: Placement,
+        bind: impl Fn(Range<usize>),
+    ) {
+        let pool = self.pool_for(placement);
+        for part in self.by_chunk(regions) {
+            let chunk = self.chunk_around(part.start);
+            if self.owner(part.start) == self.unused() && pool != self.unused() {
+                self.lock(self.unused()).remove(chunk.clone());
+                bind(chunk.clone());
+                self.owners[chunk.start / self.chunk_regions].store(pool as u8, Relaxed);
+                self.put(chunk, |_| false);
+            }
+            self.lock(self.owner(part.start)).remove(part);
+        }
+    }
+
+    /// Frees regions, each to the pool of its chunk.
+    pub fn put(&self, regions: Range<usize>, has_pages: impl Fn(usize) -> bool) {
+        let parts = self.by_chunk(regions);
+        for (owner, parts) in &parts.chunk_by(|part| self.owner(part.start)) {
+            let run = adjoining(parts).next().expect("a group has a member");
+            let mut free = self.lock(owner);
+            free.runs.insert(run.clone());
+            free.resident
+                .extend(run.filter(|&region| has_pages(region)));
+            self.pools[owner]
+                .resident
+                .store(free.resident.len(), Relaxed);
+        }
+    }
+
+    /// A free region whose pages are to be released: the highest, of the pool that has the most.
+    /// It stays free.
+    pub fn pop_resident(&self) -> Option<usize> {
+        loop {
+            let pools = self.pools.iter();
+            let pool = pools.max_by_key(|pool| pool.resident.load(Relaxed))?;
+            if pool.resident.load(Relaxed) == 0 {
+                return None;
+            }
+            let mut free = pool.free.lock().unwrap();
+            let region = free.resident.pop_last();
+            pool.resident.store(free.resident.len(), Relaxed);
+            if region.is_some() {
+                return region;
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! The steps of a compaction as work packets.
+
+use super::defragmentation::Defragmentation;
+use super::planning::{self, Plan};
+use super::relocation::relocate;
+use super::sliding::Slider;
+use crate::memory::{adjoining, pieces, Role};
+use crate::object::object_at;
+use crate::policies::mature::old_space::Mature;
+use crate::scheduler::{GCWorkScheduler, GCWorker, WorkBucketStage as Stage};
+use crate::scheduling::{add_at, packet};
+use crate::topology::NodeId;
+use crate::util::Address;
+use crate::vm::{Scanning, VMBinding};
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::Arc;
+
+/// The heap that one packet counts, or updates in place.
+const PACKET_BYTES: usize = 4 << 20;
+/// The heap whose tables one packet prepares.
+const PREPARED_BYTES: usize = 32 << 20;
+
+pub(crate) struct Compaction {
+    mature: Arc<Mature>,
+    /// Whether objects stay on their node, and are moved by its workers (NumaGiC, section 3.3).
+    node_local: bool,
+}
+
+impl Compaction {
+    pub fn new(mature: Arc<Mature>, node_local: bool) -> Self {
+        Self { mature, node_local }
+    }
+
+    /// The regions of small objects, young and old.
+    fn regions(&self) -> impl Iterator<Item = Range<Address>> + '_ {
+        let regions = &self.mature.memory.regions;
+        let small = regions.with_role(|role| role != Role::Large);
+        small.map(|region| regions.around(region))
+    }
+
+    fn add<VM: VMBinding>(
+        &self,
+        scheduler: &GCWorkScheduler<VM>,
+        stage: Stage,
+        home: Option<NodeId>,
+        work: impl FnOnce(&mut GCWorker<VM>) + Send + 'static,
+    ) {
+        let home = home.filter(|_| self.node_local);
+        add_at(scheduler, stage, home, packet(work));
+    }
+
+    /// Before marking, schedules the packets that give its tables their pages.
+    pub fn prepare<VM: VMBinding>(&'static self, scheduler: &GCWorkScheduler<VM>) {
+        let Mature { memory, live, .. } = &*self.mature;
+        self.mature.collecting.store(true, Relaxed);
+        for (home, batch) in (memory.regions).batches(self.regions(), PREPARED_BYTES, Clone::clone)
+        {
+            let populate =
+                move |_: &mut GCWorker<VM>| adjoining(batch).for_each(|run| live.will_mark(run));
+            add_at(scheduler, Stage::Prepare, home, packet(populate));
+        }
+    }
+
+    /// Once marking is complete, schedules all that follows. `wanted` is the size of an allocation
+    /// that is waiting for room, or zero.
+    pub fn start<VM: VMBinding>(&'static self, scheduler: &GCWorkScheduler<VM>, wanted: usize) {
+        let (mature, stage) = (&*self.mature, Stage::CalculateForwarding);
+        let regions = &mature.memory.regions;
+        for (home, batch) in regions.batches(self.regions(), PACKET_BYTES, Clone::clone) {
+            self.add(scheduler, stage, home, move |_| {
+                for region in batch {
+                    regions.set_live_bytes(region.start, mature.live.count(region));
+                }
+            });
+        }
+        mature.large.sweep_all(|pages| {
+            let is_live = mature.live.is_live(pages.start);
+            if !is_live {
+                mature.cards.clear_log_bits(pages.clone());
+            }
+            is_live
+        });
+        let plan = packet(move |worker: &mut GCWorker<VM>| self.plan(worker.scheduler(), wanted));
+        scheduler.work_buckets[stage].set_sentinel(Box::new(plan));
+    }
+
+    fn plan<VM: VMBinding>(&'static self, scheduler: &GCWorkScheduler<VM>, wanted: usize) {
+        let mature = &*self.mature;
+        let large = mature.large.old_objects();
+        let demands = planning::Demands {
+            wanted,
+            large_bytes: large
+                .iter()
+                .map(|large| large.pages.end - large.pages.start)
+                .sum(),
+            workers: scheduler.num_workers(),
+            node_local: self.node_local,
+        };
+        let plan = planning::plan(mature, demands);
+        let defragmentation = Defragmentation::plan(&mature.memory, &plan, &large, wanted);
+        defragmentation.publish(&plan, &mature.forwarding, &mature.memory.regions);
+        self.schedule_sliding(scheduler, plan);
+        self.schedule_large_updates(scheduler, large.into_iter().map(|object| object.pages));
+        if !defragmentation.intervals.is_empty() {
+            let relocate = packet(move |_: &mut GCWorker<VM>| relocate(mature, defragmentation));
+            scheduler.work_buckets[Stage::Compact].set_sentinel(Box::new(relocate));
+        }
+    }
+
+    /// The long packets go first, and the short ones fill the gaps.
+    fn schedule_sliding<VM: VMBinding>(&'static self, scheduler: &GCWorkScheduler<VM>, plan: Plan) {
+        let mature = &*self.mature;
+        for group in plan.groups {
+            self.add(scheduler, Stage::Compact, group.home, move |worker| {
+                Slider::<VM>::new(mature, worker.tls).slide_group(&group)
+            });
+        }
+        let regions = &mature.memory.regions;
+        for (home, batch) in regions.batches(plan.staying, PACKET_BYTES, Clone::clone) {
+            self.add(scheduler, Stage::Compact, home, move |worker| {
+                Slider::<VM>::new(mature, worker.tls).update_in_place(&batch)
+            });
+        }
+    }
+
+    fn schedule_large_updates<VM: VMBinding>(
+        &'static self,
+        scheduler: &GCWorkScheduler<VM>,
+        objects: impl Iterator<Item = Range<Address>>,
+    ) {
+        let parts = objects.flat_map(|pages| {
+            let object = object_at(pages.start);
+            let part_bytes = if VM::VMScanning::is_reference_array(object) {
+                PACKET_BYTES
+            } else {
+                pages.end - pages.start
+            };
+            pieces(pages, part_bytes).map(move |part| (object, part))
+        });
+        let (mature, regions) = (&*self.mature, &self.mature.memory.regions);
+        for (home, batch) in regions.batches(parts, PACKET_BYTES, |(_, part)| part.clone()) {
+            self.add(scheduler, Stage::Compact, home, move |worker| {
+                Slider::<VM>::new(mature, worker.tls).update_large(batch)
+            });
+        }
+    }
+
+    pub fn finish(&self) {
+        self.mature.finish_compaction();
+    }
+}

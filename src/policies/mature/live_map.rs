@@ -1,0 +1,158 @@
+//! What a full collection found live: a mark for every word of every live small object.
+//!
+//! The live bytes before any address of a region are then a table entry plus a count of bits. Marks
+//! do not show where one object ends and the next begins, so the marker also notes the start of
+//! each object that reaches a 4 KiB boundary. Compaction cuts a region only at those starts.
+
+use crate::memory::{bit_index, Bitmap, Lifetime, Memory, SideTable};
+use crate::memory::{CARD_BYTES, LARGE_OBJECT_BYTES, LOG_CARD_BYTES, WORD_BYTES};
+use crate::object::bytes_of;
+use crate::tracing::marking::Marks;
+use crate::util::{Address, ObjectReference};
+use crate::vm::VMBinding;
+use std::io;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+const LOG_CUT_BYTES: usize = 12;
+const CUT_BYTES: usize = 1 << LOG_CUT_BYTES;
+
+pub(crate) struct LiveMap {
+    pub marks: Bitmap,
+    /// For each card, the live bytes before it in its region.
+    before: SideTable<AtomicU32, LOG_CARD_BYTES>,
+    /// For each boundary whose preceding word is live, how far back that word's object starts.
+    overhang: SideTable<AtomicU32, LOG_CUT_BYTES>,
+}
+
+impl LiveMap {
+    pub(super) fn new(memory: &Memory) -> io::Result<Self> {
+        Ok(Self {
+            marks: Bitmap(memory.side_table(Lifetime::Owner)?),
+            before: memory.side_table(Lifetime::Owner)?,
+            overhang: memory.side_table(Lifetime::Owner)?,
+        })
+    }
+
+    /// Says that these whole regions are about to be marked and counted.
+    pub fn will_mark(&self, regions: Range<Address>) {
+        self.marks.words().populate(regions.clone());
+        self.before.populate(regions);
+    }
+
+    #[inline(always)]
+    pub fn is_live(&self, object: Address) -> bool {
+        self.marks.get(object)
+    }
+
+    /// Marks an object. Returns true to the one caller that found it unmarked.
+    #[inline(always)]
+    pub(super) fn set(&self, start: Address, bytes: usize, alone: bool) -> bool {
+        let (first, words) = (bit_index(start), bytes / WORD_BYTES);
+        let leaves_card = first + words >= 64;
+        let bits = if leaves_card {
+            u64::MAX
+        } else {
+            (1 << words) - 1
+        } << first;
+        let word = self.marks.words().at(start);
+        let before = if alone {
+            let before = word.load(Relaxed);
+            word.store(before | bits, Relaxed);
+            before
+        } else {
+            word.fetch_or(bits, Relaxed)
+        };
+        let won = before >> first & 1 == 0;
+        if won && leaves_card && bytes <= LARGE_OBJECT_BYTES {
+            self.mark_rest(start, start + bytes);
+        }
+        won
+    }
+
+    #[inline]
+    fn mark_rest(&self, start: Address, end: Address) {
+        let mut card = start.align_down(CARD_BYTES) + CARD_BYTES;
+        while card <= end {
+            if card.is_aligned_to(CUT_BYTES) {
+                self.overhang.at(card).store((card - start) as u32, Relaxed);
+            }
+            let word = self.marks.words().at(card);
+            if card + CARD_BYTES <= end {
+                word.store(u64::MAX, Relaxed);
+            } else {
+                word.fetch_or((1 << bit_index(end)) - 1, Relaxed);
+            }
+            card += CARD_BYTES;
+        }
+    }
+
+    /// After marking, prepares a region for `live_before`, and returns its live bytes.
+    pub fn count(&self, region: Range<Address>) -> usize {
+        let words = self.marks.words().over(region.clone());
+        let mut live = 0;
+        for (word, before) in words.iter().zip(self.before.over(region)) {
+            let marks = word.load(Relaxed);
+            before.store(live, Relaxed);
+            live += marks.count_ones() * WORD_BYTES as u32;
+        }
+        live as usize
+    }
+
+    /// The live bytes between the start of its region and `address`.
+    #[inline(always)]
+    pub fn live_before(&self, address: Address) -> usize {
+        let below = self.marks.words().at(address).load(Relaxed) & ((1 << bit_index(address)) - 1);
+        self.before.at(address).load(Relaxed) as usize + below.count_ones() as usize * WORD_BYTES
+    }
+
+    /// A late address in `region` that splits no object and has at most `room` live bytes before it.
+    pub fn cut(&self, region: Range<Address>, room: usize) -> Address {
+        let cut_near = |index: usize| {
+            let boundary = region.start + index * CUT_BYTES;
+            if index > 0 && self.is_live(boundary - WORD_BYTES) {
+                boundary - self.overhang.at(boundary).load(Relaxed) as usize
+            } else {
+                boundary
+            }
+        };
+        let (mut fits, mut too_far) = (0, (region.end - region.start) / CUT_BYTES);
+        while too_far - fits > 1 {
+            let middle = fits.midpoint(too_far);
+            if self.live_before(cut_near(middle)) <= room {
+                fits = middle;
+            } else {
+                too_far = middle;
+            }
+        }
+        cut_near(fits)
+    }
+
+    /// Unmarks everything, all of which lies below `end`, and gives the tables' memory back.
+    pub fn clear_below(&self, end: Address) {
+        self.marks.words().clear_below(end);
+        self.before.clear_below(end);
+        self.overhang.clear_below(end);
+    }
+}
+
+impl Marks for LiveMap {
+    type Cycle = ();
+
+    fn cycle(&self) {}
+
+    #[inline(always)]
+    fn location(&self, object: ObjectReference) -> *const u8 {
+        self.marks.words().pointer(object.to_raw_address()).cast()
+    }
+
+    #[inline(always)]
+    fn mark<VM: VMBinding>(&self, object: ObjectReference, (): (), alone: bool) -> Option<usize> {
+        let start = object.to_raw_address();
+        if self.is_live(start) {
+            return None;
+        }
+        let bytes = bytes_of::<VM>(object);
+        self.set(start, bytes, alone).then_some(bytes)
+    }
+}

@@ -1,0 +1,114 @@
+//! The old regions, with their cards and the tables that a full collection needs.
+//!
+//! No object crosses the end of a region. There may be gaps between objects, so a bitmap says where
+//! they start. That bitmap is clear in every region that is not old.
+
+use super::forwarding::Forwarding;
+use super::live_map::LiveMap;
+use crate::allocation::RegionAllocator;
+use crate::memory::{Bitmap, Cards, Lifetime, Memory, Role, SpacePolicy, LARGE_OBJECT_BYTES};
+use crate::policies::large_objects::LargeObjects;
+use crate::policies::space::Policy;
+use crate::topology::NodeId;
+use crate::util::metadata::side_metadata::SideMetadataSpec;
+use crate::util::{Address, ObjectReference};
+use crate::vm::VMBinding;
+use std::io;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::Arc;
+
+pub(crate) struct Mature {
+    pub memory: Arc<Memory>,
+    pub large: Arc<LargeObjects>,
+    pub allocator: RegionAllocator,
+    /// Set at the start of each small object.
+    pub starts: Bitmap,
+    pub cards: Cards,
+    pub live: Arc<LiveMap>,
+    pub forwarding: Forwarding,
+    /// Whether a full collection is under way. It changes only between the scheduler's stages.
+    pub(super) collecting: AtomicBool,
+}
+
+impl Mature {
+    /// `log_bits` are those of the object barrier, if that is in use.
+    pub fn new(
+        memory: Arc<Memory>,
+        large: Arc<LargeObjects>,
+        policy: SpacePolicy,
+        log_bits: Option<SideMetadataSpec>,
+    ) -> io::Result<Self> {
+        let live = Arc::new(LiveMap::new(&memory)?);
+        Ok(Self {
+            allocator: RegionAllocator::new(memory.clone(), Role::Old, policy, true),
+            starts: Bitmap(memory.side_table(Lifetime::Region)?),
+            cards: Cards::new(&memory, log_bits)?,
+            forwarding: Forwarding::new(memory.clone(), live.clone())?,
+            collecting: false.into(),
+            live,
+            large,
+            memory,
+        })
+    }
+
+    /// From `least` to `desired` bytes, both whole cards, with their cards clean.
+    pub fn allocate(&self, node: NodeId, least: usize, desired: usize) -> Option<Range<Address>> {
+        let buffer = self.allocator.allocate(node, least, desired)?;
+        self.cards.clean(buffer.clone());
+        Some(buffer)
+    }
+
+    /// Forgets the objects and dirty cards of a region that the caller holds.
+    pub(super) fn wipe(&self, region: Address) {
+        self.starts.clear(self.memory.regions.around(region));
+        self.cards.clean(self.memory.regions.around(region));
+    }
+
+    /// Frees regions of small objects, old or young.
+    pub(super) fn free(&self, regions: &[Address]) {
+        let table = &self.memory.regions;
+        for &region in regions {
+            if table.role(region) == Role::Old {
+                self.starts.clear(table.around(region));
+                self.cards.clear_log_bits(table.around(region));
+            }
+        }
+        self.memory.free_regions(regions.iter().copied());
+    }
+
+    /// Forgets the marks and the new addresses, and lets promotion go on in the regions that have
+    /// room for any small object.
+    pub(super) fn finish_compaction(&self) {
+        self.collecting.store(false, Relaxed);
+        self.forwarding.clear();
+        self.live.clear_below(self.memory.used_addresses().end);
+        self.memory.clear_out_of_regions();
+        let regions = &self.memory.regions;
+        self.allocator.reset();
+        for region in regions.with_role(|role| role == Role::Old) {
+            let room = regions.around(region).end - regions.filled(region).end;
+            if room >= LARGE_OBJECT_BYTES && self.memory.suits(region, self.allocator.policy) {
+                self.allocator.reopen(region);
+            }
+        }
+    }
+}
+
+/// A full collection marks and moves the objects of every policy, so it answers for them all.
+impl<VM: VMBinding> Policy<VM> for Mature {
+    const NAME: &'static str = "mature";
+    const MOVES: bool = true;
+
+    fn holds(role: Role) -> bool {
+        role == Role::Old
+    }
+
+    fn is_live(&self, object: ObjectReference) -> Option<bool> {
+        (self.collecting.load(Relaxed)).then(|| self.live.is_live(object.to_raw_address()))
+    }
+
+    fn forwarded(&self, object: ObjectReference) -> Option<ObjectReference> {
+        (self.collecting.load(Relaxed)).then(|| self.forwarding.of(object))?
+    }
+}

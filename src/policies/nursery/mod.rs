@@ -1,0 +1,10 @@
+//! The nursery policy: eden and the survivor regions, which a young collection evacuates.
+
+mod age_table;
+mod card_scan;
+mod scavenge;
+mod young_space;
+
+pub(crate) use age_table::{AgeTable, AGES};
+pub(crate) use scavenge::Scavenge;
+pub(crate) use young_space::Nursery;

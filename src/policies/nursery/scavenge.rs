@@ -1,0 +1,353 @@
+//! The young collection: copies what is reachable in eden and the survivor regions.
+//!
+//! An edge is a slot that refers to such an object. A worker copies to its own node: into a new
+//! survivor region while the object is young enough and there is room, and else into the old
+//! generation. An old slot that is left referring to a survivor has its card dirtied again.
+//!
+//! A region is *retained* if it is pinned, or if there is no room for the copy of one of its objects.
+//! From then on its objects are traced where they lie, and the bitmap of old objects' starts serves as
+//! their marks. A young large object is traced in place too.
+
+use super::age_table::{AgeTable, AGES};
+use super::young_space::Nursery;
+use crate::allocation::PromotionBuffer;
+use crate::memory::{Role, Roles, Span};
+use crate::object::{bytes_of, copy_words, object_at, Claim, Header};
+use crate::policies::large_objects::Fate;
+use crate::policies::mature::Mature;
+use crate::scheduler::GCWorkScheduler;
+use crate::topology::NodeId;
+use crate::tracing::prefetch::prefetch_object;
+use crate::tracing::tracer::{Closure, Tracer};
+use crate::tracing::workers::{Locality, Workers};
+use crate::util::{Address, ObjectReference};
+use crate::vm::slot::Slot;
+use crate::vm::{ObjectModel, Scanning, VMBinding};
+use std::sync::Arc;
+
+pub(crate) struct Scavenge<VM: VMBinding> {
+    nursery: Arc<Nursery>,
+    pub(super) mature: Arc<Mature>,
+    workers: Workers<VM::VMSlot, Copier>,
+}
+
+/// A worker's buffers and counts, and its own copy of what the loop reads.
+#[derive(Clone, Copy)]
+pub(crate) struct Copier {
+    /// Where it copies to.
+    node: NodeId,
+    /// Whether each buffer comes from the next node, as it does without node-local copying.
+    wanders: bool,
+    heap: Span,
+    roles: Roles,
+    tenuring_age: usize,
+    survivor_buffer: PromotionBuffer,
+    old_buffer: PromotionBuffer,
+    ages: AgeTable,
+    /// Whether it has found no room for a copy.
+    has_failed: bool,
+}
+
+impl Copier {
+    fn new(nursery: &Nursery, node: NodeId, wanders: bool, tenuring_age: usize) -> Self {
+        Self {
+            node,
+            wanders,
+            heap: nursery.memory.span,
+            roles: nursery.memory.regions.roles(),
+            tenuring_age,
+            survivor_buffer: PromotionBuffer::EMPTY,
+            old_buffer: PromotionBuffer::EMPTY,
+            ages: AgeTable::default(),
+            has_failed: false,
+        }
+    }
+
+    /// The object's age, and whether it is to stay young. None if its region is retained.
+    #[inline(always)]
+    fn age<VM: VMBinding>(&self, object: ObjectReference) -> Option<(usize, bool)> {
+        let age = match self.roles.of(object.to_raw_address()) {
+            Role::Eden => 0,
+            Role::Retained => return None,
+            _ => match VM::VMObjectModel::age(object) {
+                // It may have had no room for an age when it was last copied.
+                Some(age) => usize::from(age).clamp(1, AGES - 1),
+                None => return Some((1, false)),
+            },
+        };
+        Some((age, age < self.tenuring_age))
+    }
+
+    fn next_node(&mut self, nursery: &Nursery) -> NodeId {
+        if self.wanders {
+            self.node = NodeId::new((self.node.index() + 1) % nursery.memory.topology.node_count());
+        }
+        self.node
+    }
+
+    #[cold]
+    fn refill_survivor(&mut self, nursery: &Nursery, bytes: usize) -> Option<Address> {
+        let node = self.next_node(nursery);
+        let mut wanted_buffer = false;
+        let start = self.survivor_buffer.refill(bytes, |least, desired| {
+            wanted_buffer = desired > least;
+            nursery.allocate_survivors(node, least, desired)
+        });
+        if start.is_none() && wanted_buffer {
+            self.tenuring_age = 0;
+        }
+        start
+    }
+
+    #[cold]
+    fn refill_old(&mut self, nursery: &Nursery, bytes: usize) -> Option<Address> {
+        let node = self.next_node(nursery);
+        let space = |least, desired| nursery.mature.allocate(node, least, desired);
+        let start = self.old_buffer.refill(bytes, space);
+        self.has_failed |= start.is_none();
+        start
+    }
+}
+
+impl<VM: VMBinding> Scavenge<VM> {
+    pub fn new(
+        nursery: Arc<Nursery>,
+        scheduler: &GCWorkScheduler<VM>,
+        locality: Locality,
+        local_copy: bool,
+    ) -> Self {
+        let copier = |node| Copier::new(&nursery, node, !local_copy, 0);
+        Self {
+            workers: Workers::new(scheduler, nursery.memory.clone(), locality, copier),
+            mature: nursery.mature.clone(),
+            nursery,
+        }
+    }
+
+    /// Readies the regions and the workers, once the mutators have stopped. Objects of `tenuring_age`
+    /// are promoted.
+    pub fn begin(&self, tenuring_age: usize) {
+        self.nursery.begin_collection();
+        self.workers.for_each(|copier| {
+            *copier = Copier::new(&self.nursery, copier.node, copier.wanders, tenuring_age)
+        });
+    }
+
+    /// After the trace: frees what is dead. Returns the survivors, and whether any found no room.
+    pub fn finish(&self) -> (AgeTable, bool) {
+        let (mut ages, mut has_failed) = (AgeTable::default(), false);
+        self.workers.for_each(|copier| {
+            self.mature.allocator.take_back(copier.old_buffer.unused());
+            (self.nursery.survivors).take_back(copier.survivor_buffer.unused());
+            ages += copier.ages;
+            has_failed |= copier.has_failed;
+        });
+        self.nursery.finish_collection();
+        (ages, has_failed)
+    }
+}
+
+impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
+    /// Copies an object that this worker has claimed. Returns the copy and its size, unless the
+    /// object has to stay.
+    #[inline(always)]
+    fn copy(&mut self, object: ObjectReference, header: usize) -> Option<(ObjectReference, usize)> {
+        let (scavenge, copier) = (self.closure, &mut self.local);
+        let (age, stays_young) = copier.age::<VM>(object)?;
+        let bytes = bytes_of::<VM>(object);
+        let survivor = match stays_young.then(|| copier.survivor_buffer.allocate(bytes)) {
+            Some(None) => copier.refill_survivor(&scavenge.nursery, bytes),
+            other => other.flatten(),
+        };
+        let to = match survivor.or_else(|| copier.old_buffer.allocate(bytes)) {
+            Some(to) => to,
+            None => copier.refill_old(&scavenge.nursery, bytes)?,
+        };
+        // SAFETY: the claim makes this worker the only writer of the object, and `to` is fresh
+        // room for `bytes` in another region.
+        unsafe { copy_words(object.to_raw_address(), to, bytes) };
+        let copy = object_at(to);
+        Header::<VM>::of(copy).restore(header);
+        if survivor.is_some() {
+            VM::VMObjectModel::set_age(copy, age as u8 + 1);
+            copier.ages.kept_young[age] += bytes;
+        } else {
+            scavenge.mature.starts.set(to);
+            copier.ages.promoted[age] += bytes;
+        }
+        Header::<VM>::of(object).forward(copy);
+        Some((copy, bytes))
+    }
+
+    /// Promotes a claimed object where it lies. Returns true if this call was the first to do so.
+    #[cold]
+    fn retain(&mut self, object: ObjectReference, header: usize) -> bool {
+        let start = object.to_raw_address();
+        self.closure.nursery.retain(start);
+        let first = self.closure.mature.starts.test_and_set(start);
+        Header::<VM>::of(object).unclaim(header);
+        if first {
+            let age = VM::VMObjectModel::age(object).map_or(0, usize::from);
+            self.local.ages.promoted[age.min(AGES - 1)] += bytes_of::<VM>(object);
+        }
+        first
+    }
+
+    /// Keeps a large object alive. Returns true if it is young and this call was the first to do so.
+    fn reach_large(&mut self, object: ObjectReference) -> bool {
+        let (mature, start) = (&self.closure.mature, object.to_raw_address());
+        let bytes = || bytes_of::<VM>(object);
+        let fate = mature.large.reach(start, bytes, self.local.tenuring_age);
+        if fate == Some(Fate::Promoted) {
+            mature.cards.clean(start..start + bytes());
+        }
+        fate.is_some()
+    }
+
+    #[cold]
+    fn follow_to_large(
+        &mut self,
+        slot: VM::VMSlot,
+        object: ObjectReference,
+    ) -> Option<[ObjectReference; 2]> {
+        let first = self.reach_large(object);
+        if self.closure.mature.large.is_young(object.to_raw_address()) {
+            self.remember(slot);
+        }
+        self.scan_in_place(object, first)
+    }
+
+    #[cold]
+    fn scan_in_place(
+        &mut self,
+        object: ObjectReference,
+        first: bool,
+    ) -> Option<[ObjectReference; 2]> {
+        first.then(|| {
+            self.scan_any(object);
+            [object; 2]
+        })
+    }
+
+    /// Where a slot lies, if the binding says so and that is in the heap.
+    #[inline(always)]
+    fn address_in_heap(&self, slot: VM::VMSlot) -> Option<Address> {
+        slot.address().filter(|&at| self.local.heap.contains(at))
+    }
+
+    /// For a slot that is left referring to a young object.
+    #[inline(always)]
+    fn remember(&self, slot: VM::VMSlot) {
+        let address = self.address_in_heap(slot);
+        if let Some(address) = address.filter(|&at| self.local.roles.of(at).has_cards()) {
+            self.closure.mature.cards.dirty(address);
+        }
+    }
+
+    /// A slot that has no card is remembered by its holder, before its target's fate is known.
+    #[inline(always)]
+    fn remember_in_advance(&self, holder: Option<ObjectReference>, slot: VM::VMSlot) {
+        if let (Some(holder), None) = (holder, self.address_in_heap(slot)) {
+            self.remember_holder(holder);
+        }
+    }
+
+    #[inline]
+    fn remember_holder(&self, holder: ObjectReference) {
+        let start = holder.to_raw_address();
+        if self.local.roles.of(start).has_cards() {
+            let in_parts = VM::VMScanning::is_reference_array(holder);
+            assert!(
+                !in_parts,
+                "the slots of a reference array must give addresses that lie in it"
+            );
+            self.closure.mature.cards.dirty(start);
+        }
+    }
+}
+
+impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
+    type Edge = VM::VMSlot;
+    type Local = Copier;
+    const WHOLE_HEAP: bool = false;
+    const COPIES: bool = true;
+
+    fn workers(&self) -> &Workers<Self::Edge, Copier> {
+        &self.workers
+    }
+
+    #[inline(always)]
+    fn visit(tracer: &mut Tracer<VM, Self>, holder: Option<ObjectReference>, slot: VM::VMSlot) {
+        let Some(target) = slot.load() else { return };
+        let address = target.to_raw_address();
+        let role = tracer.local.roles.of(address);
+        if role.is_collected_young() {
+            tracer.remember_in_advance(holder, slot);
+            tracer.push_towards(target, slot);
+        } else if role == Role::Large && tracer.closure.mature.large.is_young(address) {
+            tracer.remember_in_advance(holder, slot);
+            tracer.push(slot);
+        }
+    }
+
+    #[inline(always)]
+    fn target(slot: VM::VMSlot) -> Option<ObjectReference> {
+        slot.load()
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, slot: VM::VMSlot) {
+        if let Some(target) = slot.load() {
+            prefetch_object(target);
+        }
+    }
+
+    #[inline(always)]
+    fn follow(tracer: &mut Tracer<VM, Self>, slot: VM::VMSlot) -> Option<[ObjectReference; 2]> {
+        let object = slot.load()?;
+        if !tracer
+            .local
+            .roles
+            .of(object.to_raw_address())
+            .is_collected_young()
+        {
+            // Or else a root that was reported twice, and is done.
+            return tracer.follow_to_large(slot, object);
+        }
+        let (copy, scanned) = match Header::<VM>::of(object).claim(tracer.alone) {
+            Claim::Forwarded(copy) => (copy, None),
+            Claim::Won(header) => {
+                let Some((copy, bytes)) = tracer.copy(object, header) else {
+                    let first = tracer.retain(object, header);
+                    return tracer.scan_in_place(object, first);
+                };
+                tracer.origin = object.to_raw_address();
+                tracer.scan(copy, bytes);
+                (copy, Some([object, copy]))
+            }
+        };
+        slot.store(copy);
+        if tracer.local.roles.of(copy.to_raw_address()) == Role::ToSurvivor {
+            tracer.remember(slot);
+        }
+        scanned
+    }
+
+    fn keep(tracer: &mut Tracer<VM, Self>, object: ObjectReference) -> (ObjectReference, bool) {
+        if !tracer
+            .local
+            .roles
+            .of(object.to_raw_address())
+            .is_collected_young()
+        {
+            return (object, tracer.reach_large(object));
+        }
+        match Header::<VM>::of(object).claim(tracer.alone) {
+            Claim::Forwarded(copy) => (copy, false),
+            Claim::Won(header) => match tracer.copy(object, header) {
+                Some((copy, _)) => (copy, true),
+                None => (object, tracer.retain(object, header)),
+            },
+        }
+    }
+}
