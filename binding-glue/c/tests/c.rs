@@ -87,6 +87,28 @@ fn threads_can_be_stopped_anywhere() {
 }
 
 #[test]
+fn two_thousand_idle_threads_fit_in_a_small_heap_however_busy_they_were() {
+    for (bytes_of_each_size, topology) in
+        [("0", "system"), ("0", "virtual:64"), ("20000", "system")]
+    {
+        let mut program = build("tests/programs/idle.c", false);
+        succeed(
+            program
+                .arg(bytes_of_each_size)
+                .env("MMTK_NUMA_TOPOLOGY", topology),
+        );
+    }
+}
+
+#[test]
+fn mixed_sizes_keep_no_more_resident_than_the_heaps_maximum() {
+    let mut program = build("tests/programs/resident.c", false);
+    for topology in ["system", "virtual:8"] {
+        succeed(program.env("MMTK_NUMA_TOPOLOGY", topology));
+    }
+}
+
+#[test]
 fn misuse_and_exhaustion_fail_with_their_cause() {
     succeed(&mut build("tests/programs/errors.c", false));
 }

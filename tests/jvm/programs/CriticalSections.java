@@ -1,7 +1,10 @@
 import java.util.ArrayList;
 import java.util.List;
 
-/** Nothing moves under a JNI critical section, and threads that need a collection still get it. */
+/**
+ * Short JNI critical sections race with collections and lose no write, whether the collector pins
+ * their arrays or waits for them.
+ */
 final class CriticalSections {
   private static volatile boolean allocating = true;
 

@@ -31,6 +31,12 @@ final class Native {
   /** Adds 1 to each element, pausing midway, inside one critical section. */
   static native void incrementCritically(int[] array);
 
+  /**
+   * Inside one critical section: adds 1 to each element, sets the int at the address {@code gate},
+   * waits until that is 0 again, and adds 1 once more.
+   */
+  static native void holdCritically(int[] array, long gate);
+
   /** Sums the characters, pausing first, inside one critical section. */
   static native int sumCritically(String text);
 }

@@ -12,6 +12,8 @@ final class Shape {
     System.out.println(
         switch (args[0]) {
           case "young" -> young();
+          case "generation" -> youngGeneration();
+          case "compressed" -> System.getProperty("java.vm.compressedOopsMode") == null ? 0 : 1;
           case "survivors" -> survivors();
           case "age" -> age();
           case "max" -> Runtime.getRuntime().maxMemory() / Gc.MB;
@@ -59,6 +61,12 @@ final class Shape {
       }
     }
     return allocated / Gc.MB;
+  }
+
+  /** Eden and two survivor spaces, which is what -Xmn sets. */
+  private static long youngGeneration() {
+    long survivor = pool("Survivor").getUsage().getCommitted();
+    return (pool("Eden").getUsage().getCommitted() + 2 * survivor) / Gc.MB;
   }
 
   /** What stays young of far more than a survivor space can hold. */

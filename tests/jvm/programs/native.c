@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <jni.h>
 #include <jvmti.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <unistd.h>
 
@@ -64,6 +65,26 @@ JNIEXPORT void JNICALL Java_Native_incrementCritically(JNIEnv* env, jclass cls, 
     }
     elements[i]++;
   }
+  (*env)->ReleasePrimitiveArrayCritical(env, array, elements, 0);
+}
+
+static void increment(jint* elements, jsize length) {
+  for (jsize i = 0; i < length; i++) {
+    elements[i]++;
+  }
+}
+
+JNIEXPORT void JNICALL Java_Native_holdCritically(JNIEnv* env, jclass cls, jintArray array,
+                                                  jlong gate) {
+  atomic_int* held = (atomic_int*)(intptr_t)gate;
+  jsize length = (*env)->GetArrayLength(env, array);
+  jint* elements = (*env)->GetPrimitiveArrayCritical(env, array, NULL);
+  increment(elements, length);
+  *held = 1;
+  while (*held) {
+    usleep(PAUSE);
+  }
+  increment(elements, length);
   (*env)->ReleasePrimitiveArrayCritical(env, array, elements, 0);
 }
 

@@ -40,7 +40,7 @@ macro_rules! runtime_programs {
         programs! { $java;
             references_of_each_strength_keep_their_promises: "References",
             vm_roots_follow_objects_and_weak_ones_let_them_die: "VmRoots",
-            nothing_moves_under_a_jni_critical_section: "CriticalSections",
+            jni_critical_sections_lose_no_write_to_a_collection: "CriticalSections",
             threads_come_and_go_during_collections: "ThreadChurn",
             a_program_goes_on_after_out_of_memory: "OutOfMemory",
             management_beans_tell_the_truth: "Beans",

@@ -10,6 +10,8 @@ use tempfile::TempDir;
 
 use crate::programs::{built, EXPORT_UNSAFE};
 
+pub const OUR_PLANS: [&str; 3] = ["NAPS", "NumaGiC", "BIBOP"];
+
 /// Far more than any program needs: it only turns a hang into a failure.
 const TIMEOUT_SECONDS: u64 = 60;
 const LINES_SHOWN: usize = 30;
@@ -52,6 +54,14 @@ impl Java {
         ]
     }
 
+    /// `plan` on so many virtual nodes, or on the machine's own for 1.
+    pub fn on_nodes(plan: &str, nodes: usize) -> Self {
+        match nodes {
+            1 => Self::plan(plan),
+            _ => Self::plan(plan).env("MMTK_NUMA_TOPOLOGY", &format!("virtual:{nodes}")),
+        }
+    }
+
     /// One of HotSpot's own collectors. By default they give up on an allocation that JNI critical
     /// sections have delayed twice, and Parallel unloads a class that only an array holds.
     pub fn hotspot(collector: &str) -> Self {
@@ -77,8 +87,14 @@ impl Java {
     }
 
     /// Limits the process's address space.
-    pub fn within_megabytes(mut self, megabytes: usize) -> Self {
-        self.wrapper = vec!["prlimit".to_owned(), format!("--as={}", megabytes << 20)];
+    pub fn within_megabytes(self, megabytes: usize) -> Self {
+        self.under(&format!("prlimit --as={}", megabytes << 20))
+    }
+
+    /// Has a command, whose words are separated by blanks, start the JVM.
+    pub fn under(mut self, command: &str) -> Self {
+        self.wrapper
+            .extend(command.split_whitespace().map(String::from));
         self
     }
 
@@ -129,17 +145,14 @@ impl Java {
     #[track_caller]
     pub fn passes(self, program: &str) -> Run {
         let run = self.run(program);
-        let passed = run.stdout.lines().any(|line| line == "passed");
-        assert!(run.status.success() && passed, "{run}");
+        assert!(run.passed(), "{run}");
         run
     }
 
     /// Passes `program`, and returns the number that it printed first.
     #[track_caller]
     pub fn figure(self, program: &str) -> u64 {
-        let run = self.passes(program);
-        let figure = run.stdout.lines().next().unwrap().parse();
-        figure.unwrap_or_else(|_| panic!("{run}"))
+        self.passes(program).figure()
     }
 
     /// Passes `program`, and returns what `MMTK_STATS_FILE` says of the run.
@@ -175,6 +188,17 @@ pub struct Run {
 }
 
 impl Run {
+    pub fn passed(&self) -> bool {
+        self.status.success() && self.stdout.lines().any(|line| line == "passed")
+    }
+
+    /// The number that the program printed first.
+    #[track_caller]
+    pub fn figure(&self) -> u64 {
+        let figure = self.stdout.lines().next().unwrap().parse();
+        figure.unwrap_or_else(|_| panic!("{self}"))
+    }
+
     /// HotSpot reports start-up errors on stdout, and MMTk on stderr.
     pub fn said(&self) -> String {
         format!("{}{}", self.stdout, self.stderr)

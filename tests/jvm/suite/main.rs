@@ -1,13 +1,18 @@
 //! Runs the programs in `../programs`, which check their own results, in this checkout's JDK.
 
+mod capacity;
 mod collectors;
 mod flags;
 mod heap;
 mod java;
 mod logs;
 mod options;
+mod pinning;
 mod programs;
 mod refusals;
+mod residency;
 mod scale;
+mod start_up;
+mod threads;
 mod tools;
 mod unloading;

@@ -10,10 +10,10 @@ use mmtk::util::{Address, ObjectReference, VMMutatorThread, VMThread, VMWorkerTh
 use mmtk::vm::*;
 use mmtk::Mutator;
 
-use crate::config::{generational_heap, is_extended};
+use crate::config::{is_extended, our_heap};
 use crate::object::WORD;
-use crate::slot::Fields;
-use crate::{mmtk, weak, world, Kind, Object, Slot};
+use crate::slot::Slice;
+use crate::{mmtk, outside_slot, pins, weak, world, Kind, Object, Shape, Slot, OUTSIDE_SLOTS};
 
 #[derive(Default)]
 pub struct TestVm;
@@ -25,7 +25,7 @@ impl VMBinding for TestVm {
     type VMActivePlan = Self;
     type VMReferenceGlue = Self;
     type VMSlot = Slot;
-    type VMMemorySlice = Fields;
+    type VMMemorySlice = Slice;
 
     const MIN_ALIGNMENT: usize = WORD;
     const MAX_ALIGNMENT: usize = WORD;
@@ -138,6 +138,20 @@ fn visit(object: Object, indices: Range<usize>, visitor: &mut impl SlotVisitor<S
     }
 }
 
+/// Visits the fields from index `first` on, and the object's slots outside the heap.
+#[inline]
+fn visit_from(object: Object, shape: Shape, first: usize, visitor: &mut impl SlotVisitor<Slot>) {
+    visit(object, first..shape.fields, visitor);
+    if shape.kind == Kind::Owner {
+        visit_outside(visitor);
+    }
+}
+
+#[cold]
+fn visit_outside(visitor: &mut impl SlotVisitor<Slot>) {
+    (0..OUTSIDE_SLOTS).for_each(|index| visitor.visit_slot(outside_slot(index)));
+}
+
 impl Scanning<Self> for TestVm {
     #[inline]
     fn scan_object<V: SlotVisitor<Slot>>(
@@ -148,7 +162,7 @@ impl Scanning<Self> for TestVm {
         let object = Object(object);
         let shape = object.shape();
         let skipped = shape.kind == Kind::Weak && weak::discover(object);
-        visit(object, usize::from(skipped)..shape.fields, visitor);
+        visit_from(object, shape, usize::from(skipped), visitor);
     }
 
     #[inline]
@@ -158,7 +172,7 @@ impl Scanning<Self> for TestVm {
         visitor: &mut V,
     ) {
         if is_extended() {
-            visit(Object(object), 0..Object(object).shape().fields, visitor);
+            visit_from(Object(object), Object(object).shape(), 0, visitor);
         } else {
             Self::scan_object(tls, object, visitor);
         }
@@ -192,7 +206,8 @@ impl Scanning<Self> for TestVm {
     /// Reports every other root again, where the plan allows that: upstream's compacting plans
     /// would forward such a root twice.
     fn scan_vm_specific_roots(_: VMWorkerThread, mut factory: impl RootsWorkFactory<Slot>) {
-        if generational_heap().is_some() || mmtk::numa::paged_heap(mmtk()).is_some() {
+        pins::report(&mut factory);
+        if our_heap().is_some() {
             let roots = world::members().into_iter().flat_map(|member| member.roots);
             factory.create_process_roots_work(roots.step_by(2).map(Slot::root).collect());
         }

@@ -28,6 +28,8 @@ pub enum Layout {
     Compressed,
     /// As `Compressed`, in the least address space that NAPS accepts.
     Tight,
+    /// As `Compressed`, in the 3 GiB that mmtk-openjdk gives to any heap of up to that size.
+    ThreeGib,
 }
 
 #[derive(Clone, Debug)]
@@ -35,6 +37,7 @@ pub struct Config {
     flavour: Flavour,
     layout: Layout,
     max_heap: usize,
+    moves_large_objects: bool,
     options: Vec<(&'static str, String)>,
 }
 
@@ -56,6 +59,7 @@ impl Config {
             flavour: Flavour::Plain,
             layout: Layout::Wide,
             max_heap: 64 * MIB,
+            moves_large_objects: false,
             options: Vec::new(),
         }
     }
@@ -66,6 +70,14 @@ impl Config {
 
     pub fn layout(self, layout: Layout) -> Self {
         Self { layout, ..self }
+    }
+
+    /// The extended flavour, with ordinary large objects that a full collection may move.
+    pub fn moving_large_objects(self) -> Self {
+        Self {
+            moves_large_objects: true,
+            ..self.flavour(Flavour::Extended)
+        }
     }
 
     pub fn heap(self, min: usize, max_heap: usize) -> Self {
@@ -105,6 +117,10 @@ impl Config {
             builder.set_vm_layout(config.compressed_layout(*builder.options.plan));
         }
         let instance = INSTANCE.get_or_init(|| memory_manager::mmtk_init(&builder));
+        if config.moves_large_objects {
+            let heap = our_heap().expect("the plan is one of ours");
+            heap.allow_moving_large_objects();
+        }
         memory_manager::initialize_collection(instance, VMThread::UNINITIALIZED);
         world::start();
         Thread::attach()
@@ -115,7 +131,9 @@ impl Config {
             (NAPS | NumaGiC | BIBOP, Layout::Tight) => {
                 *numa::address_space_for(self.max_heap).start()
             }
-            (NAPS | NumaGiC | BIBOP, _) => *numa::address_space_for(self.max_heap).end(),
+            (NAPS | NumaGiC | BIBOP, Layout::Compressed) => {
+                *numa::address_space_for(self.max_heap).end()
+            }
             _ => 3 << 30,
         };
         let heap_start = Address::ZERO + (1usize << 30);
@@ -151,6 +169,15 @@ pub(crate) fn is_compressed() -> bool {
 
 pub(crate) fn max_heap() -> usize {
     config().max_heap
+}
+
+pub(crate) fn moves_large_objects() -> bool {
+    config().moves_large_objects
+}
+
+/// The heap, under NAPS, NumaGiC and BIBOP.
+pub fn our_heap() -> Option<&'static dyn numa::Heap> {
+    numa::heap(mmtk())
 }
 
 pub(crate) fn generational_heap() -> Option<&'static GenerationalHeap> {

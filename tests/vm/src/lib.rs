@@ -16,6 +16,7 @@ mod binding;
 mod case;
 mod config;
 mod object;
+mod pins;
 mod program;
 mod shadow;
 mod slot;
@@ -25,13 +26,14 @@ mod world;
 
 pub use binding::TestVm;
 pub use case::{for_each_seed, Case};
-pub use config::{mmtk, Config, Flavour, Layout};
+pub use config::{mmtk, our_heap, Config, Flavour, Layout};
 pub use object::{Kind, Object, Shape};
+pub use pins::{Pin, Pinning};
 pub use program::Program;
 pub use shadow::{Shadow, Tally};
-pub use slot::Slot;
+pub use slot::{outside_slot, Slot, OUTSIDE_SLOTS};
 pub use thread::{shared_root, Thread, ROOTS};
-pub use world::{collections, traced_at, Collections, Scope};
+pub use world::{collections, is_stopping, traced_at, Collections, Scope};
 
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;

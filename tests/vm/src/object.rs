@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! word 0   age (bits 0-3), id (8-47), forwarding bits (56-57); or else the forwarding pointer
-//! word 1   size in words (0-29), number of fields (30-55), kind (56-57), a fixed tag (58-63)
+//! word 1   size in words (0-29), number of fields (30-55), kind (56-58), a fixed tag (59-63)
 //! then     the reference fields, padded to a word, and the payload
 //! ```
 
@@ -18,7 +18,7 @@ pub(crate) const WORD: usize = 8;
 pub(crate) const HEADER_BYTES: usize = 2 * WORD;
 const AGE_MASK: u64 = 0xf;
 const ID_SHIFT: u32 = 8;
-const TAG: u64 = 0b10_1101;
+const TAG: u64 = 0b1_0110;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -28,6 +28,8 @@ pub enum Kind {
     Array,
     /// A record whose field 0 is weak.
     Weak,
+    /// A record that also has the slots outside the heap. At most one may be alive.
+    Owner,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,21 +95,27 @@ impl Object {
         let (kind, fields) = (shape.kind as u64, shape.fields as u64);
         let words = (shape.bytes / WORD) as u64;
         self.word(1)
-            .store(TAG << 58 | kind << 56 | fields << 30 | words, Relaxed);
+            .store(TAG << 59 | kind << 56 | fields << 30 | words, Relaxed);
     }
 
     #[inline]
     pub fn shape(self) -> Shape {
         let word = self.word(1).load(Relaxed) as usize;
         Shape {
-            kind: [Kind::Record, Kind::Locked, Kind::Array, Kind::Weak][word >> 56 & 3],
+            kind: match word >> 56 & 7 {
+                0 => Kind::Record,
+                1 => Kind::Locked,
+                2 => Kind::Array,
+                3 => Kind::Weak,
+                _ => Kind::Owner,
+            },
             fields: word >> 30 & ((1 << 26) - 1),
             bytes: (word & ((1 << 30) - 1)) * WORD,
         }
     }
 
     pub(crate) fn has_tag(self) -> bool {
-        self.word(1).load(Relaxed) >> 58 == TAG
+        self.word(1).load(Relaxed) >> 59 == TAG
     }
 
     /// The id given to `stamp`. A stray forwarding bit or pointer shows as a wrong id.

@@ -8,7 +8,9 @@ use crate::config::max_heap;
 use crate::object::{HEADER_BYTES, WORD};
 use crate::slot::field_bytes;
 use crate::{collections, mmtk, shared_root};
-use crate::{Kind, Object, Scope, Shadow, Shape, Slot, Tally, Thread, KIB, MIB, ROOTS};
+use crate::{
+    Kind, Object, Pin, Pinning, Scope, Shadow, Shape, Slot, Tally, Thread, KIB, MIB, ROOTS,
+};
 
 /// Holds the object under construction. The roots above it are picked at random.
 const SCRATCH: usize = 0;
@@ -27,6 +29,8 @@ pub struct Program {
     pub live_bytes: usize,
     /// The unusual ways to allocate that the program uses now and then.
     pub semantics: &'static [AllocationSemantics],
+    /// The ways in which the program pins objects now and then.
+    pub pinning: &'static [Pinning],
 }
 
 impl Program {
@@ -37,6 +41,7 @@ impl Program {
             steps: 3000,
             live_bytes: 8 * MIB,
             semantics: &[Los, NonMoving, Immortal],
+            pinning: &[],
         }
     }
 
@@ -116,6 +121,7 @@ impl Actor<'_> {
             870..890 => self.add_unusual_object(),
             890..900 => self.add_list(self.program.live_bytes / 64, 0),
             900..903 => self.add_list(self.program.live_bytes / 2, 4 * KIB),
+            903..933 if !self.program.pinning.is_empty() => self.change_pin(),
             903..985 => self.make_garbage(),
             roll => {
                 let scope = if roll < 996 {
@@ -144,6 +150,7 @@ impl Actor<'_> {
             shadow.set_root(self.thread.root(index), None);
             shadow.set_root(shared_root(index), None);
         }
+        Pin::all().for_each(|pin| Shadow::lock().set_pin(pin, None));
     }
 
     fn random_shape(&mut self) -> Shape {
@@ -230,7 +237,7 @@ impl Actor<'_> {
 
     fn allocate(&mut self, shape: Shape, how: AllocationSemantics) -> Option<Object> {
         let object = self.allocate_untracked(shape, how)?;
-        Shadow::adopt(object, how == Ordinary && !self.thread.is_large(shape));
+        Shadow::adopt(object, self.thread.may_move(shape, how));
         Some(object)
     }
 
@@ -301,6 +308,30 @@ impl Actor<'_> {
     fn change_root(&mut self) -> Action {
         let (root, target) = (self.random_root(), self.pick());
         Shadow::lock().set_root(root, target.filter(|_| self.rng.u32(..4) > 0));
+        Some(())
+    }
+
+    fn change_pin(&mut self) -> Action {
+        let way = *self.rng.choice(self.program.pinning)?;
+        let pin = self.rng.choice(Vec::from_iter(Pin::all_of(way)))?;
+        // A transitive pin holds much of the heap still, so most collections should have none.
+        let released = way == Pinning::Transitive && self.rng.bool();
+        let target = match self.rng.u32(..5) {
+            _ if released => None,
+            0 => None,
+            // Pins nest.
+            1 => self.rng.choice(Pin::all())?.slot().get(),
+            // Nothing but the pin keeps this one alive.
+            2 => {
+                let shape = self.random_shape();
+                let object = self.allocate(shape, Ordinary)?;
+                let child = self.pick();
+                self.store_anywhere(object, child);
+                Some(object)
+            }
+            _ => self.pick(),
+        };
+        Shadow::lock().set_pin(pin, target);
         Some(())
     }
 

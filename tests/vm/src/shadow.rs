@@ -9,6 +9,8 @@
 //! 3. Only objects that step 1 missed may have been finalised; after a full collection, all of them.
 //! 4. Whatever else the program can still get at, through a weak field or a finalised object, must
 //!    be intact too.
+//!
+//! The target of a pin must be where it was, and so must all that a transitive pin reaches.
 
 use std::collections::BTreeMap;
 use std::mem::take;
@@ -18,7 +20,9 @@ use mmtk::util::Address;
 use mmtk::BarrierSelector;
 
 use crate::slot::Fields;
-use crate::{mmtk, shared_root, weak, world, Kind, Object, Scope, Shape, Slot, Thread, ROOTS};
+use crate::{
+    mmtk, shared_root, weak, world, Kind, Object, Pin, Pinning, Scope, Shape, Slot, Thread, ROOTS,
+};
 
 /// An index into `Shadow::nodes`.
 type Id = usize;
@@ -39,6 +43,8 @@ pub struct Tally {
     pub checks: usize,
     pub objects: usize,
     pub moved: usize,
+    /// How many of the objects were found in place under a pin.
+    pub pinned: usize,
     pub weak_kept: usize,
     pub weak_cleared: usize,
     pub finalised: usize,
@@ -64,6 +70,7 @@ static SHADOW: Mutex<Shadow> = Mutex::new(Shadow {
         checks: 0,
         objects: 0,
         moved: 0,
+        pinned: 0,
         weak_kept: 0,
         weak_cleared: 0,
         finalised: 0,
@@ -107,6 +114,11 @@ impl Shadow {
         self.roots.insert(root, id_of(target));
     }
 
+    pub fn set_pin(&mut self, pin: Pin, target: Option<Object>) {
+        pin.announce(target);
+        self.set_root(pin.slot(), target);
+    }
+
     /// Writes a field. The barrier runs outside the lock, so that threads race in it.
     pub fn store(thread: &mut Thread, object: Object, index: usize, target: Option<Object>) {
         thread.store_with(object, index, target, |slot| {
@@ -144,9 +156,18 @@ impl Shadow {
         self.tally.checks += 1;
         self.tally.live_bytes = 0;
 
+        let pinned = self.pinned_places();
         let mut holders = Vec::new();
         for (root, id) in self.roots.clone() {
             self.walk(root.get(), id, &mut holders);
+        }
+        for (id, place) in pinned {
+            let now = self.node(id).address;
+            assert!(
+                now == place,
+                "pinned object {id} went from {place} to {now}"
+            );
+            self.tally.pinned += 1;
         }
         for &holder in &holders {
             self.check_weak_field(holder, exact);
@@ -170,6 +191,25 @@ impl Shadow {
             self.set_root(shared_root(ROOTS - 1), Some(revived));
         }
         self.forget_the_dead();
+    }
+
+    /// The nodes that the pins hold in place, with their addresses before this collection.
+    fn pinned_places(&mut self) -> BTreeMap<Id, Address> {
+        let targets = |way| Pin::all_of(way).filter_map(|pin| self.roots.get(&pin.slot()).copied());
+        let mut pending = Vec::from_iter(targets(Pinning::Transitive));
+        let direct = Vec::from_iter(targets(Pinning::Root).chain(targets(Pinning::Call)));
+        let mut places = BTreeMap::new();
+        while let Some(id) = pending.pop() {
+            if id != NULL && places.insert(id, self.node(id).address).is_none() {
+                let node = self.node(id);
+                let edges = &node.edges[node.shape.strong_fields()];
+                pending.extend(edges.iter().filter(|&&edge| edge != NULL));
+            }
+        }
+        for id in direct.into_iter().filter(|&id| id != NULL) {
+            places.insert(id, self.node(id).address);
+        }
+        places
     }
 
     /// Checks that `start` is node `id`, and so on along strong fields. Collects the weak objects.

@@ -17,6 +17,14 @@ pub struct Slot(usize);
 const NARROW: usize = 1;
 const COMPRESSION_SHIFT: u32 = 3;
 
+pub const OUTSIDE_SLOTS: usize = 8;
+static OUTSIDE: [AtomicUsize; OUTSIDE_SLOTS] = [const { AtomicUsize::new(0) }; OUTSIDE_SLOTS];
+
+/// A slot outside the heap that is no root: only a scan of the `Kind::Owner` object finds it.
+pub fn outside_slot(index: usize) -> Slot {
+    Slot::root(&OUTSIDE[index])
+}
+
 #[inline]
 pub(crate) fn field_bytes() -> usize {
     if is_compressed() {
@@ -42,10 +50,18 @@ impl Slot {
         Address::ZERO + (self.0 & !NARROW)
     }
 
+    fn bytes(self) -> usize {
+        if self.0 & NARROW == 0 {
+            8
+        } else {
+            4
+        }
+    }
+
     #[inline]
     pub fn get(self) -> Option<Object> {
         let at = self.location();
-        // SAFETY: a slot is a static root or an aligned field of an object in the heap.
+        // SAFETY: a slot is a static cell or an aligned field of an object in the heap.
         let raw = unsafe {
             // Acquire pairs with `set`, so that another thread's object is seen initialised.
             if self.0 & NARROW == 0 {
@@ -107,7 +123,37 @@ impl Iterator for Fields {
     }
 }
 
-impl MemorySlice for Fields {
+/// Consecutive slots, in the heap or outside it, which it yields in order.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Slice {
+    /// The object that they belong to, if the binding says.
+    pub(crate) object: Option<Object>,
+    pub(crate) first: Slot,
+    pub(crate) count: usize,
+}
+
+impl From<Fields> for Slice {
+    fn from(fields: Fields) -> Self {
+        Self {
+            object: Some(fields.object),
+            first: fields.object.field(fields.indices.start),
+            count: fields.indices.len(),
+        }
+    }
+}
+
+impl Iterator for Slice {
+    type Item = Slot;
+
+    fn next(&mut self) -> Option<Slot> {
+        self.count = self.count.checked_sub(1)?;
+        let slot = self.first;
+        self.first.0 += slot.bytes();
+        Some(slot)
+    }
+}
+
+impl MemorySlice for Slice {
     type SlotType = Slot;
     type SlotIterator = Self;
 
@@ -116,15 +162,15 @@ impl MemorySlice for Fields {
     }
 
     fn object(&self) -> Option<ObjectReference> {
-        Some(self.object.0)
+        self.object.map(|object| object.0)
     }
 
     fn start(&self) -> Address {
-        self.object.field(self.indices.start).location()
+        self.first.location()
     }
 
     fn bytes(&self) -> usize {
-        self.indices.len() * field_bytes()
+        self.count * self.first.bytes()
     }
 
     fn copy(from: &Self, to: &Self) {

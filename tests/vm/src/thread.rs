@@ -9,11 +9,13 @@ use mmtk::util::Address;
 use mmtk::vm::slot::MemorySlice;
 use mmtk::{memory_manager, AllocationSemantics, BarrierSelector};
 
-use crate::config::{generational_heap, is_extended};
+use crate::config::{generational_heap, is_extended, moves_large_objects};
 use crate::object::WORD;
-use crate::slot::Fields;
+use crate::slot::{Fields, Slice};
 use crate::world::{self, Member};
-use crate::{collections, mmtk, weak, Kind, Object, Scope, Shape, Slot, KIB};
+use crate::{
+    collections, mmtk, outside_slot, weak, Kind, Object, Scope, Shape, Slot, KIB, OUTSIDE_SLOTS,
+};
 
 /// How many roots each thread has, and how many are shared.
 pub const ROOTS: usize = 32;
@@ -71,6 +73,12 @@ impl Thread {
     #[inline]
     pub fn is_large(&self, shape: Shape) -> bool {
         shape.bytes > self.max_small_bytes
+    }
+
+    /// Whether a collection may move an object that this thread allocates in this way.
+    pub fn may_move(&self, shape: Shape, semantics: AllocationSemantics) -> bool {
+        let large_ones_move = self.heap.is_some() && moves_large_objects();
+        semantics == AllocationSemantics::Default && (large_ones_move || !self.is_large(shape))
     }
 
     #[inline]
@@ -215,12 +223,41 @@ impl Thread {
 
     /// Copies elements between arrays, or within one, with the barrier.
     pub(crate) fn copy(&mut self, from: Fields, to: Fields) {
+        self.copy_slice(from.into(), to.into());
+    }
+
+    /// Writes a slot outside the heap, and gives it to MMTk's barrier as a slot of `owner`.
+    pub fn store_outside(&mut self, owner: Object, index: usize, target: Option<Object>) {
+        let (slot, reference) = (outside_slot(index), target.map(|target| target.0));
+        slot.set(target);
+        memory_manager::object_reference_write_post(
+            self.member.mutator(),
+            owner.0,
+            slot,
+            reference,
+        );
+    }
+
+    /// Copies a whole array to the first slots outside the heap. The barrier is told of their
+    /// `owner` only if that is given.
+    pub fn copy_outside(&mut self, array: Object, owner: Option<Object>) {
+        let count = array.shape().fields;
+        assert!(count <= OUTSIDE_SLOTS);
+        let to = Slice {
+            object: owner,
+            first: outside_slot(0),
+            count,
+        };
+        self.copy_slice(array.fields(0..count).into(), to);
+    }
+
+    fn copy_slice(&mut self, from: Slice, to: Slice) {
         let mutator = self.member.mutator();
         if let Barrier::Before = self.barrier {
             memory_manager::memory_region_copy_pre(mutator, from.clone(), to.clone());
-            Fields::copy(&from, &to);
+            Slice::copy(&from, &to);
         } else {
-            Fields::copy(&from, &to);
+            Slice::copy(&from, &to);
             memory_manager::memory_region_copy_post(mutator, from, to);
         }
     }

@@ -130,8 +130,9 @@ pub(crate) fn note_trace_end() {
     world().traced_at = Some(Instant::now());
 }
 
+/// Whether a collection has stopped the mutators, or is waiting for them to stop.
 #[inline]
-pub(crate) fn is_stopping() -> bool {
+pub fn is_stopping() -> bool {
     STOPPING.load(Relaxed)
 }
 

@@ -57,6 +57,14 @@ fn the_shadow_notices_a_fixed_object_that_moved() {
 }
 
 #[test]
+fn the_shadow_notices_a_pinned_object_that_moved() {
+    notices(Kind::Record, "pinned object", |_, _, target| {
+        let pin = Pin::all_of(Pinning::Call).next().unwrap();
+        Shadow::lock().set_pin(pin, Some(target));
+    });
+}
+
+#[test]
 fn the_shadow_notices_a_weak_field_cleared_too_early_or_too_late() {
     notices(Kind::Weak, "lost its live referent", |_, holder, _| {
         holder.field(0).set(None);

@@ -1,18 +1,24 @@
 //! One binary for all tests on the VM, since each would compile every plan again.
 
+mod capacity;
 mod checker;
 mod drop_in;
+mod evacuation;
 mod generations;
 mod heap_size;
 mod locality;
+mod outside_slots;
 mod pages;
 mod random;
+mod residency;
 mod scheduler;
 mod start_up;
 mod statistics;
 mod verify;
 
 use numagc_test_vm::{Case, Config, Flavour, Thread};
+
+const OUR_PLANS: [&str; 3] = ["NAPS", "NumaGiC", "BIBOP"];
 
 /// Runs `body` under NAPS once for each way that a binding can use it.
 fn for_each_binding(config: Config, body: impl Fn(&mut Thread)) {

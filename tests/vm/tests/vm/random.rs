@@ -3,7 +3,8 @@
 use mmtk::AllocationSemantics::{Immortal, Los};
 use numagc_test_vm::*;
 
-use crate::bindings;
+use crate::heap_size::{assert_list_intact, grow_list};
+use crate::{bindings, OUR_PLANS};
 
 const SCHEDULERS: [&str; 2] = ["stock", "node-local"];
 
@@ -130,6 +131,121 @@ fn bibop_keeps_the_heap_isomorphic_to_the_shadow_and_moves_nothing() {
         run(config, Program::new(seed));
         assert_eq!(Shadow::lock().tally.moved, 0);
     });
+}
+
+/// Any 9 seeds in a row cover each plan with each binding.
+fn any_plan(seed: u64) -> Config {
+    let config = naps(seed).option("scheduler", "node-local");
+    config.option("plan", OUR_PLANS[seed as usize / 3 % 3])
+}
+
+#[test]
+fn the_heap_stays_isomorphic_with_over_64_workers() {
+    for_each_seed(9, |seed| {
+        let config = any_plan(seed)
+            .option("threads", [65, 96, 130, 257][seed as usize % 4])
+            .option(
+                "numa_topology",
+                format!("virtual:{}", [1, 64, 2, 5, 1][seed as usize % 5]),
+            );
+        let program = Program {
+            steps: 2000,
+            ..Program::new(seed)
+        };
+        run(config, program);
+    });
+}
+
+#[test]
+fn the_heap_stays_isomorphic_in_small_regions() {
+    for_each_seed(9, |seed| {
+        run(
+            any_plan(seed).option("region_bytes", 256 * KIB),
+            Program::new(seed),
+        );
+    });
+}
+
+#[test]
+fn the_heap_stays_isomorphic_with_thousands_of_regions_in_use() {
+    for_each_seed(3, |seed| {
+        let config = any_plan(4 * seed + 1)
+            .option("plan", OUR_PLANS[seed as usize % 3])
+            .option("region_bytes", 256 * KIB)
+            .option("verify", false);
+        let main = &mut config.heap(640 * MIB, 640 * MIB).start();
+        // The first list dies once it is old, so that compaction has to move the second.
+        grow_list(main, 0, 64 * MIB);
+        main.root(1).set(main.root(0).get());
+        main.root(0).set(None);
+        let cells = grow_list(main, 0, 500 * MIB);
+        assert_eq!(cells, 500 * KIB);
+        main.collect(Scope::Full);
+        main.root(1).set(None);
+        let tally = Program::new(seed).run(main);
+        assert!(tally.checks > 10 && tally.objects > 100);
+        assert_list_intact(main, cells);
+    });
+}
+
+#[test]
+fn the_heap_stays_isomorphic_when_the_young_generation_leaves_no_room_to_copy_to() {
+    for_each_seed(12, |seed| {
+        let config = naps(seed)
+            .option("plan", OUR_PLANS[seed as usize / 6 % 2])
+            .option("scheduler", "node-local")
+            .option("region_bytes", [256 * KIB, MIB][seed as usize % 2])
+            .option("nursery", format!("Fixed:{}", 15 * MIB));
+        run(config.heap(16 * MIB, 16 * MIB), Program::new(seed));
+    });
+}
+
+#[test]
+fn the_heap_stays_isomorphic_when_large_objects_move() {
+    for_each_seed(12, |seed| {
+        let config = naps(seed)
+            .option("plan", OUR_PLANS[seed as usize / 6 % 2])
+            .option("scheduler", "node-local")
+            // A region with a pin or an unmoving object ends a run, so there must be many others.
+            .option("region_bytes", 256 * KIB)
+            .moving_large_objects()
+            .layout(Layout::Tight);
+        let program = Program {
+            pinning: [&[][..], &[Pinning::Root, Pinning::Call]][seed as usize % 2],
+            ..Program::new(seed)
+        };
+        run(config.heap(20 * MIB, 20 * MIB), program);
+    });
+}
+
+fn run_with_pins(pinning: &'static [Pinning]) {
+    for_each_seed(9, |seed| {
+        run(
+            any_plan(seed),
+            Program {
+                pinning,
+                ..Program::new(seed)
+            },
+        );
+        let tally = Shadow::lock().tally;
+        let moves = mmtk::numa::generational_heap(mmtk()).is_some();
+        assert!(tally.pinned > 0 && (tally.moved > 0) == moves, "{tally:?}");
+    });
+}
+
+#[test]
+fn the_targets_of_pinning_roots_stay_put_while_other_objects_move() {
+    run_with_pins(&[Pinning::Root]);
+}
+
+#[test]
+fn objects_stay_put_from_their_first_pin_to_their_last_unpin() {
+    run_with_pins(&[Pinning::Call]);
+}
+
+#[test]
+fn all_that_a_transitively_pinning_root_reaches_stays_put_among_other_pins() {
+    run_with_pins(&[Pinning::Transitive, Pinning::Root, Pinning::Call]);
 }
 
 fn built_in(plan: &str, flavour: Flavour) {
