@@ -4,30 +4,27 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Makes data on each CPU, collects it, and prints where the kernel says that it is. Each line is a
- * name, and then counts as {@code key=count}.
+ * Makes data on each CPU, collects it, and prints where the kernel says that it is.
  *
  * <p>The arguments are the megabytes to make on each CPU, and the CPUs.
  */
 public final class Placement {
   private static final int ARRAY_BYTES = 4000;
   private static final int ARRAYS_PER_MEGABYTE = (1 << 20) / ARRAY_BYTES;
+  private static final Path HUGE_PAGE_MODE = Path.of("/sys/kernel/mm/transparent_hugepage/enabled");
 
   static Object garbage;
 
   private Placement() {}
 
-  private static native boolean pin(int cpu);
-
-  private static native int nodeOf(byte[] array);
-
   public static void main(String[] args) throws Exception {
-    System.loadLibrary("placement");
     int megabytes = Integer.parseInt(args[0]);
     Map<Integer, List<byte[]>> data = new TreeMap<>();
     for (int i = 1; i < args.length; i++) {
@@ -45,7 +42,11 @@ public final class Placement {
     for (WeakReference<Object> sign = new WeakReference<>(new Object()); sign.get() != null; ) {
       garbage = new byte[ARRAY_BYTES];
     }
-    printMappings();
+    List<String> mappings = Files.readAllLines(Path.of("/proc/self/numa_maps"));
+    printMappings(mappings);
+    if (Files.readString(HUGE_PAGE_MODE).contains("[always]")) {
+      printPageSizes(mappings);
+    }
     printWorkers();
     System.out.println(data.isEmpty() ? "no CPUs" : "finished");
   }
@@ -56,7 +57,7 @@ public final class Placement {
         new Thread() {
           @Override
           public void run() {
-            boolean pinned = pin(cpu);
+            boolean pinned = Kernel.pin(cpu);
             // Uses up the buffer that the thread took before it was pinned.
             for (int i = 0; i < ARRAYS_PER_MEGABYTE; i++) {
               garbage = new byte[ARRAY_BYTES];
@@ -74,30 +75,62 @@ public final class Placement {
   /** For each CPU, how many of its arrays are on each node. */
   private static void printData(String stage, Map<Integer, List<byte[]>> data) {
     for (int cpu : data.keySet()) {
-      Map<Integer, Integer> counts = new TreeMap<>();
+      Counts counts = new Counts();
       for (byte[] array : data.get(cpu)) {
-        add(counts, nodeOf(array), 1);
+        counts.add(Kernel.nodeOf(array, 0), 1);
       }
-      print(stage.concat(":").concat(Integer.toString(cpu)), counts);
+      counts.print(stage, cpu);
     }
   }
 
   /** For each memory policy, how many of its resident anonymous pages are on each node. */
-  private static void printMappings() throws IOException {
-    Map<String, Map<Integer, Integer>> policies = new TreeMap<>();
-    for (String line : Files.readAllLines(Path.of("/proc/self/numa_maps"))) {
+  private static void printMappings(List<String> mappings) {
+    Map<String, Counts> policies = new TreeMap<>();
+    for (String line : mappings) {
       String[] words = line.split(" ");
-      policies.putIfAbsent(words[1], new TreeMap<>());
+      policies.putIfAbsent(words[1], new Counts());
       for (String word : words) {
         if (word.startsWith("N") && !line.contains(" file=")) {
           String[] count = word.substring(1).split("=");
-          add(policies.get(words[1]), Integer.parseInt(count[0]), Integer.parseInt(count[1]));
+          policies.get(words[1]).add(Integer.parseInt(count[0]), Integer.parseInt(count[1]));
         }
       }
     }
     for (String policy : policies.keySet()) {
-      print(policy, policies.get(policy));
+      policies.get(policy).print(policy);
     }
+  }
+
+  /**
+   * The resident kilobytes of the mappings that have a policy, which are the heap's, by the
+   * kilobytes of their pages.
+   */
+  private static void printPageSizes(List<String> mappings) throws IOException {
+    Set<String> starts = new HashSet<>();
+    for (String line : mappings) {
+      String[] words = line.split(" ");
+      if (!words[1].equals("default")) {
+        starts.add(words[0]);
+      }
+    }
+    Counts sizes = new Counts();
+    boolean hasPolicy = false;
+    for (String line : Files.readAllLines(Path.of("/proc/self/smaps"))) {
+      // A mapping's first line starts with its range, and the others with a capital letter.
+      if (!Character.isUpperCase(line.charAt(0))) {
+        hasPolicy = starts.contains(line.substring(0, line.indexOf('-')));
+      } else if (hasPolicy && line.startsWith("Anonymous:")) {
+        sizes.add(4, kilobytes(line));
+      } else if (hasPolicy && line.startsWith("AnonHugePages:")) {
+        sizes.add(4, -kilobytes(line));
+        sizes.add(2048, kilobytes(line));
+      }
+    }
+    sizes.print("page-sizes");
+  }
+
+  private static int kilobytes(String line) {
+    return Integer.parseInt(line.substring(line.indexOf(':') + 1, line.indexOf(" kB")).trim());
   }
 
   /** For each worker, the CPUs that it may run on. */
@@ -107,27 +140,15 @@ public final class Placement {
         List<String> status = Files.readAllLines(task.resolve("status"));
         for (String line : status) {
           if (status.get(0).contains("MMTk Worker") && line.startsWith("Cpus_allowed:")) {
-            Map<Integer, Integer> cpus = new TreeMap<>();
+            Counts cpus = new Counts();
             long mask = Long.parseLong(line.substring(line.indexOf('\t') + 1), 16);
             for (; mask != 0; mask &= mask - 1) {
-              cpus.put(Long.numberOfTrailingZeros(mask), 1);
+              cpus.add(Long.numberOfTrailingZeros(mask), 1);
             }
-            print("worker", cpus);
+            cpus.print("worker");
           }
         }
       }
     }
-  }
-
-  private static void add(Map<Integer, Integer> counts, int key, int amount) {
-    counts.put(key, counts.getOrDefault(key, 0) + amount);
-  }
-
-  private static void print(String name, Map<Integer, Integer> counts) {
-    StringBuilder line = new StringBuilder("counted ").append(name);
-    for (Map.Entry<Integer, Integer> count : counts.entrySet()) {
-      line.append(' ').append(count);
-    }
-    System.out.println(line);
   }
 }

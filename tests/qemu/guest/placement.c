@@ -1,4 +1,4 @@
-// The native methods of Placement.java.
+// The native methods of Kernel.java.
 
 #define _GNU_SOURCE
 #include <jni.h>
@@ -6,18 +6,19 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-JNIEXPORT jboolean JNICALL Java_Placement_pin(JNIEnv* env, jclass cls, jint cpu) {
+JNIEXPORT jboolean JNICALL Java_Kernel_pin(JNIEnv* env, jclass cls, jint cpu) {
   cpu_set_t set;
   CPU_ZERO(&set);
   CPU_SET(cpu, &set);
   return sched_setaffinity(0, sizeof(set), &set) == 0;
 }
 
-JNIEXPORT jint JNICALL Java_Placement_nodeOf(JNIEnv* env, jclass cls, jbyteArray array) {
-  void* elements = (*env)->GetPrimitiveArrayCritical(env, array, NULL);
+JNIEXPORT jint JNICALL Java_Kernel_nodeOf(JNIEnv* env, jclass cls, jbyteArray array, jint index) {
+  jbyte* elements = (*env)->GetPrimitiveArrayCritical(env, array, NULL);
+  void* element = elements + index;
   int node = -1;
   // Without target nodes, the call only reports.
-  syscall(SYS_move_pages, 0, 1L, &elements, NULL, &node, 0);
+  syscall(SYS_move_pages, 0, 1L, &element, NULL, &node, 0);
   (*env)->ReleasePrimitiveArrayCritical(env, array, elements, JNI_ABORT);
   return node;
 }

@@ -1,4 +1,4 @@
-//! Boots a guest of some shape, and reads what each run of `Placement.java` in it counted.
+//! Boots a guest of some shape, and reads what each run of the JVM in it counted.
 
 use std::collections::BTreeMap;
 use std::process::{Command, Stdio};
@@ -22,8 +22,8 @@ pub struct Run {
     counted: Vec<(String, Counts)>,
 }
 
-/// Nodes lie on a line, if `in_line`, and else are all equally far apart. In a command, `$probe`
-/// stands for the JVM with `Placement`, and `$java` for the JVM alone.
+/// Nodes lie on a line, if `in_line`, and else are all equally far apart. In a command, `$java`
+/// stands for the JVM, `$probe` for the JVM with `Placement`, and `$bibop_probe` for that under BIBOP.
 pub fn boot<const N: usize>(nodes: &[Node], in_line: bool, commands: [&str; N]) -> [Run; N] {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let script = commands

@@ -9,6 +9,13 @@ use std::sync::LazyLock;
 
 use anyhow::{ensure, Context, Result};
 
+const JAVA_SOURCES: [&str; 4] = [
+    "Buffers.java",
+    "Counts.java",
+    "Kernel.java",
+    "Placement.java",
+];
+
 const JDK_FILES: [&str; 12] = [
     "bin/java",
     "lib/jvm.cfg",
@@ -68,7 +75,7 @@ fn build() -> Result<Image> {
         javac
             .args(["-Xlint:all", "-Werror", "-d"])
             .arg(&guest)
-            .arg(sources.join("Placement.java")),
+            .args(JAVA_SOURCES.map(|file| sources.join(file))),
     )?;
     let mut gcc = Command::new("gcc");
     gcc.args(["-shared", "-fPIC", "-Wall", "-Werror"])

@@ -4,6 +4,7 @@ mod guest;
 mod image;
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use guest::{boot, Counts, Node, Run};
 
@@ -29,7 +30,7 @@ fn assert_on(counts: &Counts, node: usize) {
     );
 }
 
-/// Threads allocate at home, fragments lie on their nodes, and each node has workers of its own.
+/// Threads allocate at home, bound chunks lie on their nodes, and each node has workers of its own.
 fn assert_placed(run: &Run, homes: Homes) {
     let nodes: BTreeSet<_> = homes.iter().map(|&(_, node)| node).collect();
     for &(cpu, node) in homes {
@@ -62,8 +63,8 @@ fn assert_kept(run: &Run, homes: Homes) {
     }
 }
 
-fn assert_interleaved(run: &Run, nodes: &[usize]) {
-    let pages = run.one("interleave:");
+#[track_caller]
+fn assert_even(pages: &Counts, nodes: &[usize]) {
     assert!(pages.keys().eq(nodes), "{pages:?}");
     let mean = pages.values().sum::<usize>() / nodes.len();
     let is_even = |count: &usize| count.abs_diff(mean) * 20 <= mean;
@@ -88,8 +89,7 @@ fn each_plan_places_memory_on_four_nodes_and_keeps_within_masks() {
         [
             "MMTK_PLAN=NAPS $probe 8 0 1 2 3",
             "MMTK_PLAN=NumaGiC $probe 8 0 1 2 3",
-            // It fills its whole heap before it collects, which no one node could hold otherwise.
-"MMTK_PLAN=BIBOP MMTK_GC_TRIGGER=FixedHeapSize:160m numactl --physcpubind=1-3 $probe 8 1 2 3",
+            "numactl --physcpubind=1-3 $bibop_probe 8 1 2 3",
             "MMTK_PLAN=NumaGiC taskset -c 2,3 $probe 8 2 3",
             "MMTK_PLAN=NumaGiC numactl --cpunodebind=1,2 --membind=1,2 $probe 8 1 2",
             "MMTK_PLAN=NumaGiC numactl --cpunodebind=0 --membind=1 $probe 8 0",
@@ -97,7 +97,7 @@ fn each_plan_places_memory_on_four_nodes_and_keeps_within_masks() {
     );
     let homes = [(0, 0), (1, 1), (2, 2), (3, 3)];
     assert_placed(&naps, &homes);
-    assert_interleaved(&naps, &[0, 1, 2, 3]);
+    assert_even(naps.one("interleave:"), &[0, 1, 2, 3]);
     assert_kept(&numagic, &homes);
     assert_kept(&bibop, &homes[1..]);
     assert_kept(&subset, &homes[2..]);
@@ -119,12 +119,96 @@ fn each_plan_places_memory_on_four_nodes_and_keeps_within_masks() {
     );
 }
 
+/// Runs that share a guest of three nodes, since a boot takes longer than a run.
+struct ThreeNodes {
+    /// Under NAPS, NumaGiC and BIBOP.
+    buffers: [Run; 3],
+    interleaved: Run,
+    preferred: Run,
+    huge_naps: Run,
+    huge_bibop: Run,
+}
+
+const THREE_HOMES: Homes = &[(0, 0), (1, 1), (2, 2)];
+
+static THREE_NODES: LazyLock<ThreeNodes> = LazyLock::new(|| {
+    let [naps, numagic, bibop, interleaved, preferred, huge_naps, huge_bibop] = boot(
+        &[node(1, 768), node(1, 768), node(1, 768)],
+        false,
+        [
+            "MMTK_PLAN=NAPS $java -Xms128m -Xmx128m Buffers 32 0 1 2",
+            "MMTK_PLAN=NumaGiC $java -Xms128m -Xmx128m Buffers 32 0 1 2",
+            "MMTK_PLAN=BIBOP $java -Xms128m -Xmx128m Buffers 32 0 1 2",
+            // Left to themselves, NumaGiC would interleave nothing, and NAPS its old generation.
+            "MMTK_PLAN=NumaGiC numactl --interleave=all $probe 16 1",
+            "MMTK_PLAN=NAPS numactl --preferred=2 $probe 8 0 1",
+            // The setting lasts, so the runs that need it come last.
+            "echo always >/sys/kernel/mm/transparent_hugepage/enabled
+             MMTK_PLAN=NAPS $probe 8 0 1 2",
+            "$bibop_probe 8 0 1 2",
+        ],
+    );
+    ThreeNodes {
+        buffers: [naps, numagic, bibop],
+        interleaved,
+        preferred,
+        huge_naps,
+        huge_bibop,
+    }
+});
+
+#[test]
+fn large_buffers_fill_three_quarters_of_the_heap_and_lie_on_their_threads_nodes() {
+    let [naps, numagic, bibop] = &THREE_NODES.buffers;
+    // NAPS does not promise that a full collection leaves an object on its node.
+    let both = &["new", "compacted"][..];
+    for (run, stages) in [(naps, &both[..1]), (numagic, both), (bibop, both)] {
+        for stage in stages {
+            for &(cpu, node) in THREE_HOMES {
+                let name = format!("{stage}:{cpu}");
+                let pages = run.one(&name);
+                assert!(pages.keys().eq([&node]), "{name} strays: {}", run.text);
+                assert_on(pages, node);
+            }
+        }
+    }
+}
+
+#[test]
+fn an_interleaving_process_spreads_each_threads_objects_evenly() {
+    let run = &THREE_NODES.interleaved;
+    assert_even(run.one("new:1"), &[0, 1, 2]);
+    assert_eq!(run.all("prefer:").count(), 0, "{}", run.text);
+    assert_eq!(warnings(run), [""; 0]);
+}
+
+#[test]
+fn a_process_that_prefers_a_node_has_its_objects_there() {
+    let run = &THREE_NODES.preferred;
+    for name in ["new:0", "new:1", "compacted:0", "compacted:1"] {
+        assert_on(run.one(name), 2);
+    }
+    assert_eq!(run.all("interleave:").count(), 0, "{}", run.text);
+    assert_eq!(warnings(run), [""; 0]);
+}
+
+#[test]
+fn huge_pages_survive_binding() {
+    let (naps, bibop) = (&THREE_NODES.huge_naps, &THREE_NODES.huge_bibop);
+    assert_placed(naps, THREE_HOMES);
+    assert_kept(bibop, THREE_HOMES);
+    for run in [naps, bibop] {
+        let kibibytes = run.one("page-sizes");
+        assert!(kibibytes[&2048] > kibibytes[&4], "{}", run.text);
+    }
+}
+
 #[test]
 fn cpus_without_memory_join_the_nearest_node() {
     let nodes = [node(1, 0), node(1, 768), node(1, 768), node(1, 0)];
     let [run] = boot(&nodes, true, ["MMTK_PLAN=NAPS $probe 8 0 1 2 3"]);
     assert_placed(&run, &[(0, 1), (1, 1), (2, 2), (3, 2)]);
-    assert_interleaved(&run, &[1, 2]);
+    assert_even(run.one("interleave:"), &[1, 2]);
 }
 
 /// The kernel numbers the nodes that have CPUs first, so QEMU's node 2 is its node 0.
@@ -138,7 +222,9 @@ fn memory_without_cpus_gets_workers_from_a_node_without_memory() {
 #[test]
 fn a_full_node_spills_to_the_nearest() {
     let nodes = [node(1, 1024), node(1, 640), node(1, 128)];
-    let [run] = boot(&nodes, true, ["MMTK_PLAN=NumaGiC $probe 150 2"]);
+    // Eden holds all of the arrays, so they are counted where they were allocated.
+    let command = "MMTK_PLAN=NumaGiC $java -Xms600m -Xmx600m -Xmn360m Placement 150 2";
+    let [run] = boot(&nodes, true, [command]);
     let arrays = run.one("new:2");
     assert!(arrays.keys().eq(&[1, 2]), "{arrays:?}");
     assert!(
