@@ -6,6 +6,7 @@ use crate::util::options::Options;
 /// upstream's plans.
 pub(super) fn idle_options(options: &Options, is_generational: Option<bool>) -> Vec<&'static str> {
     let generational = [
+        ("barrier", options.barrier.was_set()),
         ("numa_young", options.numa_young.was_set()),
         ("numa_old", options.numa_old.was_set()),
         ("numa_copy", options.numa_copy.was_set()),
@@ -19,6 +20,8 @@ pub(super) fn idle_options(options: &Options, is_generational: Option<bool>) -> 
         ("region_bytes", options.region_bytes.was_set()),
         ("numa_trace", options.numa_trace.was_set()),
         ("numa_roots", options.numa_roots.was_set()),
+        ("numa_batch", options.numa_batch.was_set()),
+        ("numa_channel", options.numa_channel.was_set()),
         ("count_locality", *options.count_locality),
         ("verify", *options.verify),
     ];

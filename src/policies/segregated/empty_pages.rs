@@ -30,15 +30,16 @@ impl EmptyPages {
 
     /// A committed page of the first of `nearest`, if that has or can get one, or else of the next.
     pub fn take(&self, nearest: &[NodeId]) -> Option<Address> {
-        let pop = |node: &NodeId| self.by_node[node.index()].pop();
+        let pop = |&node: &NodeId| Some((node, self.by_node[node.index()].pop()?));
         let may_grow = || self.regions.load(Relaxed) < self.most_regions;
-        let page = pop(&nearest[0])
-            .or_else(|| may_grow().then(|| self.cut_region(nearest[0]))?)
+        let cut = || Some((nearest[0], self.cut_region(nearest[0])?));
+        let (node, page) = pop(&nearest[0])
+            .or_else(|| may_grow().then(cut)?)
             .or_else(|| nearest.iter().find_map(pop))?;
         if self.memory.commit_buffer(page..page + PAGE_BYTES) {
             return Some(page);
         }
-        self.put(nearest[0], page);
+        self.put(node, page);
         None
     }
 
