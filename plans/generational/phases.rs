@@ -223,7 +223,8 @@ impl<VM: VMBinding> Collector<VM> for Generational<VM> {
     }
 
     fn verify(&self, tls: VMWorkerThread, roots: Vec<ObjectReference>, moment: Moment) {
-        let rules = RegionRules::new(self.heap.mature(), self.outside_slices.were_taken());
+        let rules = RegionRules::new(self.heap.mature());
+        let rules = rules.with_cards(self.outside_slices.were_taken());
         verify::<VM>(&rules, tls, roots.into_iter(), moment);
     }
 }

@@ -1,5 +1,6 @@
 //! What `MMTK_VERIFY` asks of a heap of old, young and large regions: no header is left forwarded,
-//! and before a collection the cards show every reference from an old object to a young one.
+//! and before a collection the cards, if the plan scans any, show every reference from an old object
+//! to a young one.
 
 use super::old_space::Mature;
 use crate::memory::{Role, Span};
@@ -14,18 +15,29 @@ pub(crate) struct RegionRules<'h> {
     mature: &'h Mature,
     /// The end of each large object's pages, by its start.
     large: HashMap<Address, Address>,
+    scans_cards: bool,
     /// Whether slots outside the heap may have been remembered in another way than by cards.
     trusts_outside_slots: bool,
 }
 
 impl<'h> RegionRules<'h> {
-    pub fn new(mature: &'h Mature, trusts_outside_slots: bool) -> Self {
+    pub fn new(mature: &'h Mature) -> Self {
         let large = [mature.large.old_objects(), mature.large.young_objects()];
         let pages = large.into_iter().flatten().map(|object| object.pages);
         Self {
             mature,
             large: pages.map(|pages| (pages.start, pages.end)).collect(),
+            scans_cards: false,
+            trusts_outside_slots: false,
+        }
+    }
+
+    /// Adds what a scan of the cards relies on: the barrier's marks, and the starts of old objects.
+    pub fn with_cards(self, trusts_outside_slots: bool) -> Self {
+        Self {
+            scans_cards: true,
             trusts_outside_slots,
+            ..self
         }
     }
 
@@ -49,7 +61,7 @@ impl<VM: VMBinding> Rules<VM> for RegionRules<'_> {
             _ => (start < top).then_some(top),
         };
         let end = end.ok_or("which is in free memory")?;
-        if role == Role::Old && !self.mature.starts.get(start) {
+        if self.scans_cards && role == Role::Old && !self.mature.starts.get(start) {
             return Err("which is not the start of an old object");
         }
         if memory.committed_in(start..start + 1usize) == 0 {
@@ -69,7 +81,7 @@ impl<VM: VMBinding> Rules<VM> for RegionRules<'_> {
     ) -> Result<(), Fault> {
         let is_outside = |address| !self.mature.memory.span.contains(address);
         let is_trusted = self.trusts_outside_slots && slot.address().is_none_or(is_outside);
-        if self.is_young(holder) || !self.is_young(target) || is_trusted {
+        if !self.scans_cards || self.is_young(holder) || !self.is_young(target) || is_trusted {
             return Ok(());
         }
         let start = holder.to_raw_address();
