@@ -78,6 +78,10 @@ impl FreeRuns {
         Some(start..start + length)
     }
 
+    pub fn shortest_first(&self) -> impl Iterator<Item = Range<usize>> + '_ {
+        (self.by_length.iter()).map(|&(length, start)| start..start + length)
+    }
+
     /// The runs, in order.
     pub fn runs(&self) -> impl Iterator<Item = Range<usize>> + '_ {
         self.ends.iter().map(|(&start, &end)| start..end)

@@ -16,6 +16,9 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
+/// The search for pages to release gives up after so many runs.
+const RUNS_SEARCHED: usize = 32;
+
 #[derive(Default)]
 struct FreeRegions {
     runs: FreeRuns,
@@ -33,6 +36,14 @@ impl FreeRegions {
         while let Some(&region) = self.resident.range(regions.clone()).next() {
             self.resident.remove(&region);
         }
+    }
+
+    /// A large object cannot use a short run, so its pages are the best to lose. Else it is the highest.
+    fn pop_resident(&mut self) -> Option<usize> {
+        let region = (self.runs.shortest_first().take(RUNS_SEARCHED))
+            .find_map(|run| self.resident.range(run).next_back());
+        let region = *region.or(self.resident.last())?;
+        self.resident.take(&region)
     }
 
     /// One region is the lowest with pages, or else the lowest, which leaves the long runs whole.
@@ -252,8 +263,7 @@ impl Pools {
         }
     }
 
-    /// A free region whose pages are to be released: the highest, of the pool that has the most.
-    /// It stays free.
+    /// A free region whose pages are to be released, of the pool that has the most. It stays free.
     pub fn pop_resident(&self) -> Option<usize> {
         loop {
             let pools = self.pools.iter();
@@ -262,7 +272,7 @@ impl Pools {
                 return None;
             }
             let mut free = pool.free.lock().unwrap();
-            let region = free.resident.pop_last();
+            let region = free.pop_resident();
             pool.resident.store(free.resident.len(), Relaxed);
             if region.is_some() {
                 return region;

@@ -17,6 +17,9 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Mutex, Once, RwLock};
 
+/// The addresses that are left to the runtime under a limit. HotSpot takes 1.5 GiB for classes and code.
+const RUNTIME_BYTES: usize = 2048 * MIB;
+
 /// The least that is made writable at once.
 const OPENED_BYTES: usize = 8 * MIB;
 
@@ -24,15 +27,19 @@ const OPENED_BYTES: usize = 8 * MIB;
 ///
 /// Only the budget limits what is resident, so more addresses cost no memory. They let a large
 /// object find a run of pages without moving others. If the process's address space is limited, the
-/// heap prefers no more than a quarter of it.
+/// heap prefers only a quarter of what the limit leaves beyond the least and 2 GiB.
 pub fn address_space_for(max_heap_bytes: usize) -> RangeInclusive<usize> {
     let whole_chunks = |bytes: usize| bytes / BYTES_IN_CHUNK * BYTES_IN_CHUNK;
     // The thirty-second covers the ends of regions that the next object did not fit in.
     let least = max_heap_bytes.saturating_add(max_heap_bytes / 32 + 3 * BYTES_IN_CHUNK);
+    let spare = |limit: usize| limit.saturating_sub(least).saturating_sub(RUNTIME_BYTES);
     let preferred = (max_heap_bytes / 100)
         .saturating_mul(268)
         .saturating_add(512 * MIB)
-        .min(limits::address_space().map_or(usize::MAX, |limit| limit / 4));
+        .min(
+            limits::address_space()
+                .map_or(usize::MAX, |limit| least.saturating_add(spare(limit) / 4)),
+        );
     whole_chunks(least)..=whole_chunks(preferred.max(least))
 }
 

@@ -34,8 +34,27 @@ const LEAST_HEAP_BYTES: usize = 2 << 20;
 static OPTIONS: OnceLock<Options> = OnceLock::new();
 
 pub fn builder() -> MMTKBuilder {
-    let options = OPTIONS.get().expect("configured first").clone();
+    let mut options = OPTIONS.get().expect("configured first").clone();
+    if *options.plan == PlanSelector::BIBOP {
+        leave_room_for_marks(&mut options);
+    }
     MMTKBuilder { options }
+}
+
+/// BIBOP's side tables are larger than G1's. A part of them is paid for out of `-Xmx`, so that a
+/// container that suits G1 suits it too.
+fn leave_room_for_marks(options: &mut Options) {
+    let bytes = heap_bytes(options).expect("checked by configure");
+    let max = (bytes.end() - bytes.end() / 64).max(LEAST_HEAP_BYTES);
+    options.gc_trigger.set(trigger(*bytes.start(), max));
+}
+
+fn trigger(initial_bytes: usize, max_bytes: usize) -> GCTriggerSelector {
+    if initial_bytes < max_bytes {
+        GCTriggerSelector::DynamicHeapSize(initial_bytes, max_bytes)
+    } else {
+        GCTriggerSelector::FixedHeapSize(max_bytes)
+    }
 }
 
 /// # Safety
@@ -61,13 +80,7 @@ fn from_flags(flags: &Flags) -> Result<Options, String> {
     options.no_reference_types.set(true);
     options.no_finalizer.set(true);
     options.transparent_hugepages.set(flags.huge_pages);
-    options
-        .gc_trigger
-        .set(if flags.initial_bytes < flags.max_bytes {
-            GCTriggerSelector::DynamicHeapSize(flags.initial_bytes, flags.max_bytes)
-        } else {
-            GCTriggerSelector::FixedHeapSize(flags.max_bytes)
-        });
+    (options.gc_trigger).set(trigger(flags.initial_bytes, flags.max_bytes));
     options.try_set("threads", &flags.workers.to_string())?;
     Ok(options)
 }

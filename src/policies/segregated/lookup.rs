@@ -12,7 +12,7 @@ use crate::tracing::verify::{Fault, Rules};
 use crate::util::constants::BYTES_IN_PAGE;
 use crate::util::{Address, ObjectReference};
 use crate::vm::VMBinding;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 /// The memory of one object.
 #[derive(Clone, Copy)]
@@ -90,8 +90,23 @@ impl PagedHeap {
     }
 
     #[inline(always)]
+    fn is_large(&self, object: Address) -> bool {
+        object.is_aligned_to(PAGE_BYTES) && self.table.at(object).role() == PageRole::Head
+    }
+
+    /// A large object's mark is the colour of its first page, so it costs no page of mark bytes.
+    #[inline(always)]
+    fn mark_of(&self, object: Address) -> &AtomicU8 {
+        if self.is_large(object) {
+            &self.table.at(object).colour
+        } else {
+            self.marks.of(object)
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn is_marked(&self, object: Address, colour: u8) -> bool {
-        self.marks.of(object).load(Relaxed) == colour
+        self.mark_of(object).load(Relaxed) == colour
     }
 }
 
@@ -112,10 +127,11 @@ impl Marks for PagedHeap {
     #[inline(always)]
     fn mark<VM: VMBinding>(&self, object: ObjectReference, colour: u8, _: bool) -> Option<usize> {
         let start = object.to_raw_address();
-        if self.is_marked(start, colour) {
+        let mark = self.mark_of(start);
+        if mark.load(Relaxed) == colour {
             return None;
         }
-        self.marks.of(start).store(colour, Relaxed);
+        mark.store(colour, Relaxed);
         // A store for every object would have the workers take the line from each other.
         let page_colour = &self.table.at(start).colour;
         if page_colour.load(Relaxed) != colour {

@@ -132,10 +132,6 @@ impl PagedHeap {
             if is_live {
                 live += pages.end - pages.start;
             } else {
-                // A store to a mark that is clear would give the table a page.
-                if self.marks.is_set(pages.start) {
-                    self.marks.of(pages.start).store(UNMARKED, Relaxed);
-                }
                 pieces(pages.clone(), PAGE_BYTES)
                     .for_each(|page| self.table.at(page.start).vacate());
             }

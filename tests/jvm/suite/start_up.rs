@@ -58,7 +58,9 @@ fn oops_stay_compressed_up_to_31_gb() {
             ("-Xmx31g -Xmn29g -XX:ActiveProcessorCount=256", 1),
             ("-Xmx32g", 0),
         ] {
-            let run = with_heap(java.clone(), flags).passes("Shape compressed");
+            // BIBOP warns that it ignores -Xmn.
+            let java = java.clone().flags("-Xlog:disable");
+            let run = with_heap(java, flags).passes("Shape compressed");
             assert_eq!(run.figure(), compressed, "{run}");
         }
     }
