@@ -36,6 +36,19 @@ pub trait Heap: Any + Send + Sync {
         self.memory().0.resident_bytes()
     }
 
+    /// The number of the node on which the calling thread allocates.
+    fn current_node(&self) -> usize {
+        self.memory().0.topology.current_node().index()
+    }
+
+    /// Runs `allocate` as if on a node that [`Self::current_node`] gave. It serves a thread that
+    /// allocates for another, as HotSpot's VM thread does after a collection.
+    fn on_node(&self, node: usize, allocate: &mut dyn FnMut()) {
+        let topology = &self.memory().0.topology;
+        let node = topology.nodes().nth(node).expect("there is such a node");
+        topology.on_node(node, allocate);
+    }
+
     /// Keeps the object that starts at `object` from moving, until it has been unpinned as often. It
     /// does not keep the object alive. No collection may be under way.
     fn pin(&self, object: Address) {

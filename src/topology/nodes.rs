@@ -39,6 +39,8 @@ pub(crate) enum Placement {
 thread_local! {
     /// On a virtual topology, this modulo the number of nodes is the thread's node.
     static TURN: Cell<Option<usize>> = const { Cell::new(None) };
+    /// The node of another thread, for which this one is allocating.
+    static STANDS_IN: Cell<Option<NodeId>> = const { Cell::new(None) };
 }
 
 /// The nodes that this process can use: from 1 to 64, each with CPUs and memory.
@@ -113,6 +115,8 @@ impl Topology {
     pub fn current_node(&self) -> NodeId {
         if self.nodes.len() == 1 {
             NodeId(0)
+        } else if let Some(node) = STANDS_IN.get() {
+            node
         } else if self.is_virtual {
             let turn = TURN
                 .get()
@@ -124,6 +128,13 @@ impl Topology {
             let node = self.node_of_cpu.get(self.current_cpu().0);
             node.copied().unwrap_or(NodeId(0))
         }
+    }
+
+    /// Runs `action` with `node` as the calling thread's node.
+    pub fn on_node(&self, node: NodeId, action: impl FnOnce()) {
+        let outer = STANDS_IN.replace(Some(node));
+        action();
+        STANDS_IN.set(outer);
     }
 
     /// On a virtual topology, puts the calling thread on `node` without using up a turn.

@@ -165,6 +165,7 @@ struct MMTkCalls {
   void (*destroy_mutator)(Thread* thread);
   MMTkBuffer (*allocate_buffer)(MMTkMutator* mutator, size_t min_bytes, size_t desired_bytes);
   HeapWord* (*allocate)(MMTkMutator* mutator, size_t bytes, bool may_grow);
+  HeapWord* (*allocate_for)(MMTkMutator* mutator, size_t bytes, bool may_grow);
   void (*pin)(oopDesc* object);
   void (*unpin)(oopDesc* object);
   void (*object_written)(MMTkMutator* mutator, oopDesc* object);

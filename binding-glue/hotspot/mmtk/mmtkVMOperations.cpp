@@ -21,7 +21,8 @@ void VM_MMTkCollect::doit() {
 }
 
 bool VM_MMTkCollectForAllocation::retry(bool after_full) {
-  _result = MMTk::calls().allocate(_mutator, _word_size * HeapWordSize, /*may_grow=*/after_full);
+  const size_t bytes = _word_size * HeapWordSize;
+  _result = MMTk::calls().allocate_for(_mutator, bytes, /*may_grow=*/after_full);
   return _result != nullptr;
 }
 

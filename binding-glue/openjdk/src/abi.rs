@@ -82,6 +82,8 @@ pub struct MutatorState {
     /// Under BIBOP, one for each size class. HotSpot finds each by its `PumpPlace`. The last stays
     /// empty: large objects are sent there, and so to the slow path.
     pub pumps: MaybeUninit<[Pump; SizeClasses::COUNT + 1]>,
+    /// Where the thread was when its last allocation failed.
+    pub node: usize,
 }
 
 /// Where a pump lies, from the start of its mutator, and the size of its cells.
@@ -282,6 +284,7 @@ pub struct Calls {
     pub destroy_mutator: extern "C" fn(VMThread),
     pub allocate_buffer: extern "C" fn(&mut Mutator, usize, usize) -> Buffer,
     pub allocate: extern "C" fn(&mut MutatorState, usize, bool) -> Address,
+    pub allocate_for: extern "C" fn(&mut MutatorState, usize, bool) -> Address,
     pub pin: extern "C" fn(ObjectReference),
     pub unpin: extern "C" fn(ObjectReference),
     pub object_written: extern "C" fn(&mut Mutator, ObjectReference),

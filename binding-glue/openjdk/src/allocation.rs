@@ -87,6 +87,25 @@ fn bump_pointer(mutator: &mut Mutator) -> &mut BumpPointer {
 
 /// Room for one object, or zero. With `may_grow`, a collection cannot help or has just been tried.
 pub extern "C" fn allocate(state: &mut MutatorState, bytes: usize, may_grow: bool) -> Address {
+    let start = allocate_here(state, bytes, may_grow);
+    if let Some(heap) = heap().ours.filter(|_| start.is_zero()) {
+        state.node = heap.current_node();
+    }
+    start
+}
+
+/// On the VM thread, after a collection: repeats a thread's failed `allocate`, on that thread's node.
+pub extern "C" fn allocate_for(state: &mut MutatorState, bytes: usize, may_grow: bool) -> Address {
+    let (node, mut start) = (state.node, Address::ZERO);
+    let mut allocate = || start = allocate_here(state, bytes, may_grow);
+    match heap().ours {
+        Some(heap) => heap.on_node(node, &mut allocate),
+        None => allocate(),
+    }
+    start
+}
+
+fn allocate_here(state: &mut MutatorState, bytes: usize, may_grow: bool) -> Address {
     if let Some(pages) = heap().pages {
         let mut allocate = || pumps::allocate(state, pages, bytes);
         let start = allocate().or_else(|| (may_grow && pages.grow(bytes)).then(allocate)?);

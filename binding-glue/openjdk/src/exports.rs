@@ -18,6 +18,7 @@ static CALLS: Calls = Calls {
     destroy_mutator: mutators::destroy,
     allocate_buffer: allocation::allocate_buffer,
     allocate: allocation::allocate,
+    allocate_for: allocation::allocate_for,
     pin: heap::pin,
     unpin: heap::unpin,
     object_written: barrier::object_written,

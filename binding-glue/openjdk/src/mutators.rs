@@ -18,6 +18,7 @@ pub extern "C" fn bind(thread: VMThread) -> *mut MutatorState {
     let state = Box::into_raw(Box::new(MutatorState {
         mutator: *memory_manager::bind_mutator(heap().mmtk, VMMutatorThread(thread)),
         pumps: pumps::new(),
+        node: 0,
     }));
     MUTATORS
         .lock()
