@@ -12,6 +12,7 @@ pub use crate::policies::segregated::{
     Cell, Kind, PagedHeap, Pump, SizeClasses, LARGEST_CELL_BYTES, LOG_PAGE_BYTES,
     SMALLEST_CELL_BYTES,
 };
+pub use crate::statistics::recording::{enter_phase, PhaseGuard, PhaseTimes, ThreadTime};
 
 use crate::util::options::{Options, PlanSelector};
 use crate::vm::VMBinding;
@@ -28,6 +29,27 @@ pub fn request_collection<VM: VMBinding>(mmtk: &MMTK<VM>, full: bool) -> bool {
         generational.force_full_heap_collection();
     }
     plan.constraints().collects_garbage && mmtk.gc_trigger.request()
+}
+
+/// For a binding whose own thread works in a pause: says that the world has stopped. That thread's
+/// time then counts in the record of the pause, until it calls [`end_pause`].
+///
+/// The pause is recorded if a file is to have it, or if `wants_phases` is set.
+pub fn begin_pause<VM: VMBinding>(mmtk: &MMTK<VM>, cause: &str, wants_phases: bool) {
+    let recorder = &mmtk.scheduler.numa.recorder;
+    recorder.binding_begins(cause, wants_phases);
+}
+
+/// Between those two calls, on the same thread: runs `collect`, which starts one collection and waits
+/// for its end.
+pub fn await_workers<VM: VMBinding>(mmtk: &MMTK<VM>, collect: impl FnOnce()) {
+    mmtk.scheduler.numa.recorder.binding_waits(collect);
+}
+
+/// Ends the pause of [`begin_pause`]. Returns its phases, if it was recorded, in the order in which
+/// they began.
+pub fn end_pause<VM: VMBinding>(mmtk: &MMTK<VM>) -> Vec<PhaseTimes> {
+    mmtk.scheduler.numa.recorder.binding_ends()
 }
 
 /// Whether the current collection, or else the last one, is of the young generation only.

@@ -6,6 +6,7 @@ mod inclusion;
 mod node_local;
 mod options;
 mod plans;
+mod recording;
 mod vm_traits;
 mod workers;
 
@@ -21,6 +22,7 @@ pub fn all() -> impl Iterator<Item = &'static Hook> {
         address_space::HOOKS,
         workers::HOOKS,
         node_local::HOOKS,
+        recording::HOOKS,
     ]
     .into_iter()
     .flatten()

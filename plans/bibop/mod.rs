@@ -74,9 +74,9 @@ impl<VM: VMBinding> Collector<VM> for Bibop {
         plan.run::<Self>(
             scheduler,
             &[
-                (Stage::Prepare, Self::begin),
-                (Stage::Release, Self::sweep),
-                (Stage::Final, Self::finish),
+                (Stage::Prepare, "Preparing", Self::begin),
+                (Stage::Release, "Sweeping", Self::sweep),
+                (Stage::Final, "Finishing", Self::finish),
             ],
         )
     }

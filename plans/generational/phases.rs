@@ -42,8 +42,8 @@ impl<VM: VMBinding> Generational<VM> {
         plan.run::<Young>(
             scheduler,
             &[
-                (Stage::Prepare, Self::begin_young),
-                (Stage::Final, Self::finish_young),
+                (Stage::Prepare, "Preparing", Self::begin_young),
+                (Stage::Final, "Finishing", Self::finish_young),
             ],
         )
     }
@@ -54,10 +54,10 @@ impl<VM: VMBinding> Generational<VM> {
         plan.run::<Full>(
             scheduler,
             &[
-                (Stage::Prepare, Self::begin_full),
-                (Stage::CalculateForwarding, Self::compact),
-                (Stage::Compact, Self::update_roots),
-                (Stage::Final, Self::finish_full),
+                (Stage::Prepare, "Preparing", Self::begin_full),
+                (Stage::CalculateForwarding, "Counting", Self::compact),
+                (Stage::Compact, "Updating Roots", Self::update_roots),
+                (Stage::Final, "Finishing", Self::finish_full),
             ],
         )
     }

@@ -13,12 +13,15 @@ pub(super) fn remember_enqueued<VM: VMBinding>(
     scheduler: &GCWorkScheduler<VM>,
     cards: &'static Cards,
 ) {
-    scheduler.work_buckets[Stage::RefForwarding].add(packet(|worker: &mut GCWorker<VM>| {
-        for strength in [Semantics::SOFT, Semantics::WEAK, Semantics::PHANTOM] {
-            for reference in worker.mmtk.reference_processors.get(strength).enqueued() {
-                let start = reference.to_raw_address();
-                cards.dirty_range(start..start + bytes_of::<VM>(reference));
+    scheduler.work_buckets[Stage::RefForwarding].add(packet(
+        "References",
+        |worker: &mut GCWorker<VM>| {
+            for strength in [Semantics::SOFT, Semantics::WEAK, Semantics::PHANTOM] {
+                for reference in worker.mmtk.reference_processors.get(strength).enqueued() {
+                    let start = reference.to_raw_address();
+                    cards.dirty_range(start..start + bytes_of::<VM>(reference));
+                }
             }
-        }
-    }));
+        },
+    ));
 }

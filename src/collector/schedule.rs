@@ -6,6 +6,7 @@ use super::plan::{Collector, RegionPlan};
 use crate::scheduler::gc_work::StopMutators;
 use crate::scheduler::{GCWorkScheduler, GCWorker, WorkBucketStage as Stage};
 use crate::scheduling::packet;
+use crate::statistics::recording::enter_phase;
 use crate::tracing::phase::TracePhase;
 use crate::tracing::roots::schedule_objects;
 use crate::tracing::verify::Moment;
@@ -13,8 +14,8 @@ use crate::tracing::weak::{schedule_weak, PhaseTrace};
 use crate::vm::{ActivePlan, VMBinding};
 use crate::{MutatorContext, Plan};
 
-/// One step of a collection, and the stage in which it runs. A step may add packets of its own.
-type Phase<VM, C> = (Stage, fn(&'static C, &mut GCWorker<VM>));
+/// One step of a collection: its stage, its name in the timeline, and its code, which may add packets.
+type Phase<VM, C> = (Stage, &'static str, fn(&'static C, &mut GCWorker<VM>));
 
 impl<VM: VMBinding, C: Collector<VM>> RegionPlan<VM, C> {
     /// Schedules a collection: it stops the mutators, traces from the roots with `T`, and processes
@@ -27,27 +28,32 @@ impl<VM: VMBinding, C: Collector<VM>> RegionPlan<VM, C> {
     ) {
         let (collector, buckets) = (&self.collector, &scheduler.work_buckets);
         let steps_of = |wanted: Stage| {
-            let phases = phases.iter().filter(|(stage, _)| *stage == wanted);
-            Vec::from_iter(phases.map(|&(_, step)| step))
+            let steps = Vec::from_iter(phases.iter().copied().filter(|step| step.0 == wanted));
+            move |worker: &mut GCWorker<VM>| {
+                for (_, name, step) in steps {
+                    let _phase = enter_phase(name);
+                    step(collector, worker);
+                }
+            }
         };
         let (first, last) = (steps_of(Stage::Prepare), steps_of(Stage::Final));
-        buckets[Stage::Prepare].add(packet(move |worker| {
-            first.iter().for_each(|step| step(collector, worker));
+        buckets[Stage::Prepare].add(packet("Preparing", move |worker| {
+            first(worker);
             schedule_objects::<VM, T>(worker.mmtk, self.immortal.objects());
         }));
         if *self.options().verify {
             // This stage comes after all roots are known, and before anything is traced.
-            let verify = packet(|worker| self.verify(worker, Moment::Before));
+            let verify = packet("Verifying", |worker| self.verify(worker, Moment::Before));
             buckets[Stage::TPinningClosure].add(verify);
         }
-        for &(stage, step) in phases {
+        for &(stage, name, step) in phases {
             if stage != Stage::Prepare && stage != Stage::Final {
-                buckets[stage].add(packet(move |worker| step(collector, worker)));
+                buckets[stage].add(packet(name, move |worker| step(collector, worker)));
             }
         }
         schedule_weak::<VM, T>(scheduler, self.options());
-        buckets[Stage::Final].add(packet(move |worker| {
-            last.iter().for_each(|step| step(collector, worker));
+        buckets[Stage::Final].add(packet("Finishing", move |worker| {
+            last(worker);
             self.end(worker);
         }));
         buckets[Stage::Unconstrained].add(StopMutators::<PhaseTrace<VM, T>>::new());

@@ -8,6 +8,7 @@ use super::residency::Residency;
 use super::side_table::{Entry, SideTable};
 use super::span::{adjoining, Span};
 use super::MIB;
+use crate::statistics::recording::{count, Flow};
 use crate::topology::{memory, NodeId, Placement, Topology};
 use crate::util::Address;
 use crossbeam::utils::Backoff;
@@ -215,7 +216,7 @@ impl Memory {
             self.regions.around(region)
         });
         for run in adjoining(regions) {
-            self.residency.uncommit(run.clone());
+            self.uncommit(run.clone());
             let has_pages = |index| self.has_pages(index);
             self.pools.put(self.regions.indices(run), has_pages);
         }
@@ -263,9 +264,16 @@ impl Memory {
         2 * self.page_bytes
     }
 
+    fn charge(&self, part: Range<Address>) -> bool {
+        let node = self.regions.sole_node(part.start);
+        let added = self.residency.commit(part);
+        added.inspect(|&bytes| count(Flow::Freed, node, -(bytes as i64)));
+        added.is_some()
+    }
+
     /// Makes a buffer usable, if the budget has room. It lies in one region.
     pub fn commit_buffer(&self, buffer: Range<Address>) -> bool {
-        let committed = self.residency.commit(buffer.clone());
+        let committed = self.charge(buffer.clone());
         if committed {
             let is_small = buffer.end - buffer.start < FAULT_AROUND_BYTES / 4;
             let unit = if is_small { FAULT_AROUND_BYTES } else { 1 };
@@ -288,9 +296,9 @@ impl Memory {
     /// lie in several regions, none may be committed yet.
     pub fn reserve(&self, pages: Range<Address>) -> bool {
         let mut parts = self.residency.blocks(pages.clone());
-        let refused = parts.find(|part| !self.residency.commit(part.clone()));
+        let refused = parts.find(|part| !self.charge(part.clone()));
         if let Some(part) = &refused {
-            self.residency.uncommit(pages.start..part.start);
+            self.uncommit(pages.start..part.start);
         }
         refused.is_none()
     }
@@ -307,7 +315,8 @@ impl Memory {
 
     /// Says that the pages that lie wholly in `range` hold nothing that is needed.
     pub fn uncommit(&self, range: Range<Address>) {
-        self.residency.uncommit(range);
+        let record = |block, bytes| self.regions.record(Flow::Freed, block, bytes);
+        self.residency.uncommit(range, record);
     }
 
     /// Makes a committed `part` of one block resident, and the `extent` around it if there is room.

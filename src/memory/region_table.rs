@@ -4,6 +4,7 @@
 //! or a pause, and the scheduler orders the phases of a pause.
 
 use super::span::Span;
+use crate::statistics::recording::{count, Flow};
 use crate::topology::NodeId;
 use crate::util::constants::LOG_BYTES_IN_PAGE;
 use crate::util::Address;
@@ -234,6 +235,16 @@ impl RegionTable {
 
     pub(super) fn set_first_toucher(&self, region: Address, node: NodeId) {
         self.homes[self.index(region)].store(TOUCHED + node.index() as u8, Relaxed);
+    }
+
+    /// The node that a region is bound to or was first touched on. None if its pages are on all.
+    pub fn sole_node(&self, address: Address) -> Option<NodeId> {
+        (self.homes[self.index(address)].load(Relaxed) != 0).then(|| self.node_of(address))
+    }
+
+    /// Counts bytes of a region for the record of the pause, if the calling thread is in one.
+    pub fn record(&self, flow: Flow, address: Address, bytes: usize) {
+        count(flow, self.sole_node(address), bytes as i64);
     }
 
     /// The node of `address` under any policy, as a model has it: a first-touched region is all on one

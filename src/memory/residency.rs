@@ -150,33 +150,34 @@ impl Residency {
     }
 
     /// Commits the pages that `part` of one block touches, if the budget has room. None of them is
-    /// released from then on.
-    pub fn commit(&self, part: Range<Address>) -> bool {
+    /// released from then on. Returns the bytes that this cost.
+    pub fn commit(&self, part: Range<Address>) -> Option<usize> {
         let _block = self.lock(part.start);
         let added = self.words(part.clone()).map(|(word, _, mask)| {
             bytes_of(self.kernel_pages(mask) & !self.kernel_pages(word[COMMITTED].load(Relaxed)))
         });
         let added = added.sum();
-        if added > 0 && self.committed.spend(added, added).is_none() {
-            return false;
+        if added > 0 {
+            self.committed.spend(added, added)?;
         }
         for (word, _, mask) in self.words(part) {
             word[COMMITTED].store(word[COMMITTED].load(Relaxed) | mask, Relaxed);
         }
-        true
+        Some(added)
     }
 
-    /// Uncommits the pages that lie wholly in `range`.
-    pub fn uncommit(&self, range: Range<Address>) {
+    /// Uncommits the pages that lie wholly in `range`, and tells `gained` the bytes of each block.
+    pub fn uncommit(&self, range: Range<Address>, gained: impl Fn(Address, usize)) {
         let pages = range.start.align_up(BYTES_IN_PAGE)..range.end.align_down(BYTES_IN_PAGE);
         let mut freed = 0;
         for part in self.blocks(pages) {
-            let _block = self.lock(part.start);
-            for (word, _, mask) in self.words(part) {
+            let (_block, earlier) = (self.lock(part.start), freed);
+            for (word, _, mask) in self.words(part.clone()) {
                 let before = word[COMMITTED].load(Relaxed);
                 word[COMMITTED].store(before & !mask, Relaxed);
                 freed += bytes_of(self.kernel_pages(before) ^ self.kernel_pages(before & !mask));
             }
+            gained(part.start, freed - earlier);
         }
         self.committed.refund(freed);
     }

@@ -117,7 +117,7 @@ pub(crate) fn read_environment(options: &mut Options) {
 
 /// The value as the option's parser wants it spelled.
 pub(crate) fn canonical(name: &str, value: &str) -> String {
-    if name == "stats_file" {
+    if matches!(name, "stats_file" | "timeline_file") {
         return value.trim().to_owned();
     }
     let value = value.split_whitespace().collect::<Vec<_>>().join(" ");

@@ -50,6 +50,8 @@ macro_rules! with_our_options {
             verify: bool [always_valid] = false,
             /// Where to write statistics at exit.
             stats_file: String [always_valid] = String::new(),
+            /// Where to write the timeline of the pauses at exit.
+            timeline_file: String [always_valid] = String::new(),
             $($upstream_rows)*
         }
     };

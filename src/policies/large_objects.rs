@@ -9,6 +9,7 @@
 
 use super::space::Policy;
 use crate::memory::{adjoining, Budget, FreeRuns, Lifetime, Memory, Role, SideTable, SpacePolicy};
+use crate::statistics::recording::Flow;
 use crate::topology::NodeId;
 use crate::util::constants::LOG_BYTES_IN_PAGE;
 use crate::util::Address;
@@ -223,6 +224,9 @@ impl LargeObjects {
             old.append(young);
             let dead = old.extract_if(.., |object| !is_live(&object.pages));
             let dead: Vec<_> = dead.map(|object| object.pages).collect();
+            for LargeObject { pages, .. } in &*old {
+                (self.memory.regions).record(Flow::Marked, pages.start, pages.end - pages.start);
+            }
             self.free(&mut arena, dead);
         }
     }

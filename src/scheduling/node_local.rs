@@ -2,6 +2,7 @@
 
 use super::dispatcher::Dispatcher;
 use super::queues::{self, Packet, Queues};
+use super::stamp::stamped;
 use crate::options::Technique;
 use crate::scheduler::worker_goals::WorkerGoals;
 use crate::scheduler::{GCWork, GCWorkScheduler, GCWorker};
@@ -127,6 +128,10 @@ impl<VM: VMBinding, W: GCWork<VM>> GCWork<VM> for Homed<W> {
             .as_ref()
             .expect("only it makes these");
         let packet = self.packet.take().expect("a packet runs once");
-        local.send_home(&mmtk.scheduler, self.home, Box::new(packet));
+        local.send_home(&mmtk.scheduler, self.home, stamped(Box::new(packet)));
+    }
+
+    fn get_type_name(&self) -> &'static str {
+        "Scheduling"
     }
 }

@@ -2,6 +2,7 @@
 
 use super::node_local::{Homed, NodeLocal};
 use super::search;
+use super::stamp::stamped;
 use super::worker_loop;
 use crate::scheduler::worker::PollResult;
 use crate::scheduler::{GCWork, GCWorkScheduler, GCWorker, WorkBucketStage};
@@ -26,7 +27,7 @@ pub(crate) fn keep<VM: VMBinding, W: GCWork<VM>>(
 ) -> Option<W> {
     match node_local(worker) {
         Some(local) if stage.is_stw() && worker.scheduler().work_buckets[stage].is_open() => {
-            local.keep(worker, Box::new(packet));
+            local.keep(worker, stamped(Box::new(packet)));
             None
         }
         _ => Some(packet),
@@ -55,7 +56,7 @@ pub(crate) fn share<VM: VMBinding>(
 ) {
     let bucket = &worker.scheduler().work_buckets[stage];
     match node_local(worker) {
-        Some(local) if bucket.is_open() => local.offer(worker, Box::new(packet)),
+        Some(local) if bucket.is_open() => local.offer(worker, stamped(Box::new(packet))),
         _ => bucket.add(packet),
     }
 }
@@ -74,7 +75,7 @@ pub(crate) fn add_at<VM: VMBinding>(
         .zip(home)
     {
         Some((local, home)) if bucket.is_open() && bucket.is_enabled() => {
-            local.send_home(scheduler, home, Box::new(packet));
+            local.send_home(scheduler, home, stamped(Box::new(packet)));
         }
         Some((_, home)) => bucket.add(Homed {
             home,
@@ -100,7 +101,7 @@ pub(crate) fn add_bound<VM: VMBinding>(
         .filter(|local| !local.queues.bound.is_empty())
     {
         Some(local) => {
-            local.queues.bound[node.index()].push(Box::new(packet));
+            local.queues.bound[node.index()].push(stamped(Box::new(packet)));
             local
                 .dispatcher
                 .pool

@@ -6,7 +6,8 @@ use super::worker_map::WorkerMap;
 use crate::options::{SchedulerChoice, Technique};
 use crate::scheduler::worker_monitor::WorkerMonitor;
 use crate::startup::refuse;
-use crate::statistics::{Outcome, Refills, Statistics, Traffic};
+use crate::statistics::recording::{Kind, Recorder};
+use crate::statistics::{detail, Refills, Statistics, Traffic};
 use crate::topology::{NodeId, Topology};
 use crate::util::options::{AffinityKind, Options};
 use crate::vm::VMBinding;
@@ -18,6 +19,7 @@ pub(crate) struct Numa<VM: VMBinding> {
     pub(super) topology: Arc<Topology>,
     pub(super) worker_map: Arc<WorkerMap>,
     pub(super) statistics: Option<Arc<Statistics>>,
+    pub recorder: Arc<Recorder>,
     traffic: Arc<Traffic>,
     /// None under the stock scheduler.
     pub(super) node_local: Option<NodeLocal<VM>>,
@@ -48,8 +50,14 @@ impl<VM: VMBinding> Numa<VM> {
             .map(|worker| worker_map.node_of(worker))
             .collect();
         let traffic = Arc::new(Traffic::new(node_of, topology.node_count()));
+        let recorder = Arc::new(Recorder::new(
+            detail(options),
+            workers,
+            topology.node_count(),
+        ));
         Self {
-            statistics: Statistics::start(options, &topology, &traffic, workers),
+            statistics: Statistics::start(options, &topology, &traffic, &recorder),
+            recorder,
             traffic,
             binds_to_nodes: may_bind && has_real_nodes && minds_nodes,
             topology,
@@ -83,6 +91,7 @@ impl<VM: VMBinding> Numa<VM> {
     }
 
     pub fn pause_begins(&self) {
+        self.recorder.mmtk_begins();
         if let Some(statistics) = &self.statistics {
             statistics.pause_begins();
         }
@@ -96,13 +105,23 @@ impl<VM: VMBinding> Numa<VM> {
         if let Some(local) = &self.node_local {
             local.dispatcher.pause_ends();
         }
+        let plan = mmtk.get_plan();
+        let kind = match (plan.concurrent(), plan.generational()) {
+            (Some(plan), _) if plan.concurrent_work_in_progress() => Kind::Concurrent,
+            (_, Some(plan)) if !plan.last_collection_full_heap() => Kind::Young,
+            _ => Kind::Full,
+        };
         if let Some(statistics) = &self.statistics {
-            let plan = mmtk.get_plan();
-            statistics.pause_ends(match (plan.concurrent(), plan.generational()) {
-                (Some(plan), _) if plan.concurrent_work_in_progress() => Outcome::Concurrent,
-                (_, Some(plan)) if !plan.last_collection_full_heap() => Outcome::Young,
-                _ => Outcome::Full,
-            });
+            statistics.pause_ends(kind);
+        }
+        let is_asked_for = mmtk.state.is_user_triggered_collection();
+        (self.recorder).mmtk_ends(kind, is_asked_for.then_some("User Request"));
+    }
+
+    /// Called once the mutators have resumed.
+    pub fn write_records(&self) {
+        if let Some(statistics) = &self.statistics {
+            statistics.write_records();
         }
     }
 

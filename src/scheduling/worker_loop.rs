@@ -114,6 +114,8 @@ impl<'a, VM: VMBinding> WorkerLoop<'a, VM> {
         for mut packet in std::iter::from_fn(|| designated.pop()).take(designated.len()) {
             in_order &= packet.runs_on_any_thread();
             if in_order {
+                let recorder = &self.scheduler.numa.recorder;
+                let _recording = recorder.packet(self.ordinal, packet.get_type_name());
                 packet.do_work_with_stat(worker, worker.mmtk);
             } else {
                 assert!(

@@ -1,15 +1,16 @@
-//! The file that the statistics go to.
+//! A file that an option names, and that is written at exit.
 
+use std::fs::{self, File};
 use std::path::{self, PathBuf};
-use std::{fs, io, process};
+use std::{io, process};
 
-pub(super) struct StatsFile {
+pub(super) struct OutputFile {
     /// Where the process was at start-up. It may have moved by the time that it exits.
     folder: PathBuf,
     pattern: String,
 }
 
-impl StatsFile {
+impl OutputFile {
     /// Checks that the file could be written now, and leaves one that exists as it is.
     pub fn check(pattern: &str) -> io::Result<Self> {
         let folder = if pattern.starts_with('/') {
@@ -21,21 +22,34 @@ impl StatsFile {
             folder,
             pattern: pattern.to_owned(),
         };
-        let (path, draft) = file.paths();
+        let (path, _) = file.paths();
         // Renaming over a device or a link would replace it, rather than write to it.
         if pattern.ends_with('/') || fs::symlink_metadata(path).is_ok_and(|found| !found.is_file())
         {
             return Err(io::Error::other("it is not a regular file"));
         }
-        fs::File::create(&draft)?;
-        fs::remove_file(draft)?;
+        file.scratch()?;
         Ok(file)
     }
 
+    /// An empty file without a name, on the same file system.
+    pub fn scratch(&self) -> io::Result<File> {
+        let (_, draft) = self.paths();
+        let mut options = File::options();
+        let file = options
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .open(&draft)?;
+        fs::remove_file(draft).map(|()| file)
+    }
+
     /// A reader sees the old content or all of the new.
-    pub fn write(&self, content: &str) -> io::Result<()> {
+    pub fn write(&self, content: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
         let (path, draft) = self.paths();
-        fs::write(&draft, content)
+        File::create(&draft)
+            .and_then(|mut file| content(&mut file))
             .and_then(|()| fs::rename(&draft, path))
             .inspect_err(|_| drop(fs::remove_file(&draft)))
     }
@@ -45,7 +59,7 @@ impl StatsFile {
     }
 
     /// The file and its draft. A forked child has paths of its own.
-    fn paths(&self) -> (PathBuf, PathBuf) {
+    pub fn paths(&self) -> (PathBuf, PathBuf) {
         let id = process::id().to_string();
         let name = self.pattern.replace("%p", &id);
         (
@@ -58,6 +72,7 @@ impl StatsFile {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::io::Write;
 
     fn empty_folder(name: &str) -> String {
         let folder = std::env::temp_dir().join(format!("numagc-{name}-{}", process::id()));
@@ -70,9 +85,9 @@ mod tests {
         let folder = empty_folder("replace");
         let path = format!("{folder}/gc {}.json", process::id());
         fs::write(&path, "old").unwrap();
-        let file = StatsFile::check(&format!("{folder}/gc %p.json")).unwrap();
+        let file = OutputFile::check(&format!("{folder}/gc %p.json")).unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "old");
-        file.write("new").unwrap();
+        file.write(|file| file.write_all(b"new")).unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "new");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
         fs::remove_dir_all(folder).unwrap();
@@ -84,7 +99,7 @@ mod tests {
         std::os::unix::fs::symlink("elsewhere", format!("{folder}/link")).unwrap();
         for name in ["", "/", "/link", "/new/", "/missing/gc.json"] {
             assert!(
-                StatsFile::check(&format!("{folder}{name}")).is_err(),
+                OutputFile::check(&format!("{folder}{name}")).is_err(),
                 "{name}"
             );
         }

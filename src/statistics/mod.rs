@@ -1,14 +1,17 @@
-//! `MMTK_STATS_FILE`: what is counted, and the JSON that is written at exit. Without the option
-//! there is no [`Statistics`], and nothing is counted.
+//! `MMTK_STATS_FILE` and `MMTK_TIMELINE_FILE`: what is counted, and the JSON that is written at exit.
+//! Without either option there is no [`Statistics`], and nothing is counted.
 
 mod file;
+mod list_file;
 mod pauses;
+pub(crate) mod recording;
+mod records;
 mod refills;
+mod timeline;
 mod traffic;
 mod units;
 mod workers;
 
-pub(crate) use pauses::Outcome;
 pub(crate) use refills::Refills;
 pub(crate) use traffic::{Traffic, TrafficTallies};
 pub(crate) use workers::WorkerTallies;
@@ -19,8 +22,10 @@ use crate::topology::thread::{at_exit, Thread};
 use crate::topology::Topology;
 use crate::util::options::{Options, PlanSelector};
 use crossbeam::utils::CachePadded;
-use file::StatsFile;
+use list_file::ListFile;
 use pauses::Pauses;
+use recording::{Detail, Kind, Recorder};
+use records::{Entry, Totals};
 use serde_json::{json, Value};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
@@ -33,8 +38,27 @@ const FORMAT: u32 = 1;
 /// One entry for each MMTk instance that has the option.
 static DUE_AT_EXIT: Mutex<Vec<Arc<Statistics>>> = Mutex::new(Vec::new());
 
+/// The files are none if they were not asked for, or have been finished.
+struct Outputs {
+    stats: Option<ListFile>,
+    timeline: Option<ListFile>,
+    totals: Totals,
+}
+
+/// How much the options want recorded of every pause.
+pub(crate) fn detail(options: &Options) -> Detail {
+    match (&**options.timeline_file, &**options.stats_file) {
+        ("", "") => Detail::Nothing,
+        ("", _) => Detail::Phases,
+        _ => Detail::Timeline,
+    }
+}
+
 pub(crate) struct Statistics {
-    file: StatsFile,
+    outputs: Mutex<Outputs>,
+    recorder: Arc<Recorder>,
+    /// Only our plans do.
+    counts_bytes: bool,
     plan: PlanSelector,
     scheduler: SchedulerChoice,
     topology: Arc<Topology>,
@@ -46,18 +70,34 @@ pub(crate) struct Statistics {
 }
 
 impl Statistics {
-    /// Starts counting if the options ask for it. Ends the process if the file cannot be written.
+    /// Starts counting if the options ask for it. Ends the process if a file cannot be written.
     pub fn start(
         options: &Options,
         topology: &Arc<Topology>,
         traffic: &Arc<Traffic>,
-        workers: usize,
+        recorder: &Arc<Recorder>,
     ) -> Option<Arc<Self>> {
-        let path = Some(options.stats_file.as_str()).filter(|path| !path.is_empty())?;
-        let file = StatsFile::check(path)
-            .unwrap_or_else(|cause| refuse(format!("cannot write stats_file {path:?}: {cause}")));
+        let stats = ListFile::open("stats_file", &options.stats_file);
+        let mut timeline = ListFile::open("timeline_file", &options.timeline_file);
+        match (&stats, &timeline) {
+            (None, None) => return None,
+            (Some(stats), Some(timeline)) if stats.is_same_as(timeline) => {
+                refuse("stats_file and timeline_file name the same file")
+            }
+            _ => {}
+        }
+        let nodes = traffic.nodes_of_workers();
+        if let Some(file) = &mut timeline {
+            file.extend(timeline::names(nodes));
+        }
         let statistics = Arc::new(Self {
-            file,
+            outputs: Mutex::new(Outputs {
+                stats,
+                timeline,
+                totals: Totals::default(),
+            }),
+            recorder: recorder.clone(),
+            counts_bytes: options.plan_is_ours(),
             plan: *options.plan,
             scheduler: options.chosen_scheduler(),
             topology: topology.clone(),
@@ -65,7 +105,7 @@ impl Statistics {
             refills: OnceLock::new(),
             pauses: Mutex::default(),
             cpu_time: Mutex::default(),
-            workers: (0..workers).map(|_| CachePadded::default()).collect(),
+            workers: nodes.iter().map(|_| CachePadded::default()).collect(),
         });
         DUE_AT_EXIT.lock().unwrap().push(statistics.clone());
         at_exit(write_files);
@@ -76,8 +116,22 @@ impl Statistics {
         self.pauses.lock().unwrap().begin(Instant::now());
     }
 
-    pub fn pause_ends(&self, outcome: Outcome) {
-        self.pauses.lock().unwrap().end(Instant::now(), outcome);
+    pub fn pause_ends(&self, kind: Kind) {
+        self.pauses.lock().unwrap().end(Instant::now(), kind);
+    }
+
+    /// Moves the records of the pauses that have ended out of memory.
+    pub fn write_records(&self) {
+        let mut outputs = self.outputs.lock().unwrap();
+        for record in self.recorder.take_records() {
+            if let Some(file) = &mut outputs.stats {
+                file.extend([Entry::new(&record, self.counts_bytes)]);
+            }
+            if let Some(file) = &mut outputs.timeline {
+                file.extend(timeline::events(&record, self.traffic.nodes_of_workers()));
+            }
+            outputs.totals.add(record);
+        }
     }
 
     pub fn worker_starts(&self, thread: Thread) {
@@ -97,7 +151,7 @@ impl Statistics {
         self.refills.get_or_init(Arc::default).clone()
     }
 
-    fn report(&self) -> Value {
+    fn report(&self, totals: &Totals) -> Value {
         let mut pauses = self.pauses.lock().unwrap();
         let tallies = (self.scheduler == SchedulerChoice::NodeLocal).then_some(&self.workers);
         let no_steals = || json!({ "attempts": null, "failed": null, "remote": null });
@@ -111,6 +165,8 @@ impl Statistics {
             "gc_cpu_ms": milliseconds(self.cpu_time.lock().unwrap().total()),
             "collections": pauses.collections(),
             "pause_ms": pauses.summary(),
+            "parallelism": totals.parallelism(),
+            "longest_pause": totals.longest_pause(self.traffic.nodes_of_workers()),
             "steals": tallies.map_or_else(no_steals, |tallies| workers::steals(tallies)),
             "worker_ms": tallies.map(|tallies| workers::times(tallies, pauses.total())),
             "locality": self.traffic.locality(),
@@ -122,12 +178,13 @@ impl Statistics {
 
 extern "C" fn write_files() {
     for statistics in DUE_AT_EXIT.lock().unwrap().drain(..) {
-        if let Err(cause) = statistics
-            .file
-            .write(&format!("{:#}\n", statistics.report()))
-        {
-            let path = statistics.file.pattern();
-            eprintln!("numagc: cannot write stats_file {path:?}: {cause}");
+        statistics.write_records();
+        let mut outputs = statistics.outputs.lock().unwrap();
+        if let Some(file) = outputs.stats.take() {
+            file.finish(&statistics.report(&outputs.totals), "records");
+        }
+        if let Some(file) = outputs.timeline.take() {
+            file.finish(&json!({ "displayTimeUnit": "ms" }), "traceEvents");
         }
     }
 }

@@ -1,16 +1,9 @@
 //! The pauses so far.
 
+use super::recording::Kind;
 use super::units::milliseconds;
 use serde_json::{json, Value};
 use std::time::{Duration, Instant};
-
-/// What a pause has finished.
-pub(crate) enum Outcome {
-    Young,
-    Full,
-    /// Nothing yet: the collection goes on beside the mutators.
-    Concurrent,
-}
 
 #[derive(Default)]
 pub(super) struct Pauses {
@@ -25,13 +18,13 @@ impl Pauses {
         self.began = Some(now);
     }
 
-    pub fn end(&mut self, now: Instant, outcome: Outcome) {
+    pub fn end(&mut self, now: Instant, kind: Kind) {
         self.lengths
             .extend(self.began.take().map(|began| now - began));
-        match outcome {
-            Outcome::Young => self.young += 1,
-            Outcome::Full => self.full += 1,
-            Outcome::Concurrent => {}
+        match kind {
+            Kind::Young => self.young += 1,
+            Kind::Full => self.full += 1,
+            Kind::Concurrent => {}
         }
     }
 
@@ -67,13 +60,13 @@ mod tests {
         let mut pauses = Pauses::default();
         let start = Instant::now();
         for length in (1..=150).rev() {
-            let outcome = match length {
-                1 => Outcome::Concurrent,
-                2..=10 => Outcome::Full,
-                _ => Outcome::Young,
+            let kind = match length {
+                1 => Kind::Concurrent,
+                2..=10 => Kind::Full,
+                _ => Kind::Young,
             };
             pauses.begin(start);
-            pauses.end(start + Duration::from_millis(length), outcome);
+            pauses.end(start + Duration::from_millis(length), kind);
         }
         let expected = json!({ "total": 11325.0, "max": 150.0, "p50": 75.0, "p99": 149.0 });
         assert_eq!(pauses.summary(), expected);

@@ -59,6 +59,11 @@ impl Traffic {
         }
     }
 
+    /// The node of each worker.
+    pub(super) fn nodes_of_workers(&self) -> &[NodeId] {
+        &self.node_of
+    }
+
     pub fn worker(&self, ordinal: usize) -> &TrafficTallies {
         &self.workers[ordinal]
     }

@@ -27,13 +27,7 @@ impl Thread {
 
     /// How long it has run, up to this moment.
     pub fn cpu_time(self) -> Option<Duration> {
-        let mut time = libc::timespec {
-            tv_sec: 0,
-            tv_nsec: 0,
-        };
-        // SAFETY: `time` can be written, and the kernel checks the clock.
-        let status = unsafe { libc::clock_gettime(self.clock, &mut time) };
-        (status == 0).then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+        read_clock(self.clock)
     }
 
     /// Whether it is on a core or waiting for one, rather than blocked.
@@ -43,6 +37,21 @@ impl Thread {
         let after_name = stat.rsplit(|&byte| byte == b')').next();
         after_name.is_some_and(|fields| fields.starts_with(b" R"))
     }
+}
+
+fn read_clock(clock: libc::clockid_t) -> Option<Duration> {
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
+    // SAFETY: `time` can be written, and the kernel checks the clock.
+    let status = unsafe { libc::clock_gettime(clock, &mut time) };
+    (status == 0).then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+}
+
+/// How long the calling thread has run.
+pub(crate) fn own_cpu_time() -> Duration {
+    read_clock(libc::CLOCK_THREAD_CPUTIME_ID).expect("every thread has a clock")
 }
 
 /// A count that one thread can sleep on until it moves.

@@ -13,6 +13,7 @@
 use super::prefetch::prefetch_run;
 use super::tracer::{Closure, Tracer};
 use crate::scheduling::wants_work;
+use crate::statistics::recording::enter_phase;
 use crate::vm::VMBinding;
 
 const PREFETCH_EDGES: usize = 8;
@@ -30,7 +31,16 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
         }
     }
 
+    /// Follows all edges.
     pub(super) fn drain(&mut self) {
+        let _phase = self.is_recorded.then(|| enter_phase(Self::PHASE));
+        self.drain_stack();
+        if !self.forks.is_empty() {
+            self.trace_forks();
+        }
+    }
+
+    pub(super) fn drain_stack(&mut self) {
         let workers = self.closure.workers();
         match (workers.router.is_some(), workers.counted) {
             (false, false) if C::COPIES => self.drain_in_order::<false>(),
@@ -119,9 +129,14 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
             if let Some(router) = router {
                 self.send_all(router);
             }
-            if self.stack.len() >= 2 {
+            if !self.forks.is_empty() {
+                self.share_fork();
+            } else if self.stack.len() >= 2 {
                 self.share_half();
             }
+        }
+        if self.is_recorded {
+            self.fork();
         }
     }
 }

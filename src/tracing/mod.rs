@@ -6,6 +6,7 @@
 mod channels;
 mod counting;
 mod draining;
+mod forks;
 pub(crate) mod marking;
 pub(crate) mod phase;
 pub(crate) mod prefetch;

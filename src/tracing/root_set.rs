@@ -78,7 +78,7 @@ impl<VM: VMBinding> RootSet<VM> {
                 }
                 self.slots.lock().unwrap()[index] = batch;
             };
-            worker.add_work(stage, packet(update));
+            worker.add_work(stage, packet("Updating Roots", update));
         }
     }
 

@@ -20,7 +20,14 @@ pub(crate) fn schedule_objects<VM: VMBinding, P: TracePhase<VM>>(
     if !objects.is_empty() {
         let start = |tracer: &mut Tracer<VM, P::Closure>| tracer.keep_all(objects);
         let stage = WorkBucketStage::Closure;
-        Tracer::schedule(P::closure(mmtk), &mmtk.scheduler, stage, None, start);
+        Tracer::schedule(
+            "Root Slots",
+            P::closure(mmtk),
+            &mmtk.scheduler,
+            stage,
+            None,
+            start,
+        );
     }
 }
 
@@ -36,7 +43,14 @@ pub(crate) fn schedule_slots<VM: VMBinding, P: TracePhase<VM>>(
                 P::Closure::visit(tracer, None, slot);
             }
         };
-        Tracer::schedule(closure, scheduler, WorkBucketStage::Closure, home, start)
+        Tracer::schedule(
+            "Root Slots",
+            closure,
+            scheduler,
+            WorkBucketStage::Closure,
+            home,
+            start,
+        )
     };
     if !closure.workers().has_local_roots() {
         return schedule(None, slots);

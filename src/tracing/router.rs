@@ -3,6 +3,7 @@
 use super::channels::Channels;
 use crate::options::MOST_BATCH_EDGES;
 use crate::scheduler::GCWorkScheduler;
+use crate::statistics::recording::Chain;
 use crate::topology::NodeId;
 use crate::vm::VMBinding;
 use arrayvec::ArrayVec;
@@ -22,7 +23,8 @@ pub(crate) struct Routing {
 pub(super) struct Router<E> {
     pub may_steal: bool,
     pub batch_edges: usize,
-    pub channels: Channels<Batch<E>>,
+    /// With a timeline, a batch comes with the chain of its sender.
+    pub channels: Channels<(Batch<E>, Option<Chain>)>,
     /// For each node, the node whose workers collect it: itself, if it has any.
     serving: Box<[NodeId]>,
 }

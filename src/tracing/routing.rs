@@ -11,9 +11,10 @@
 //! A packet ends only with empty outboxes, so all work is on a stack, in a packet or in a channel.
 
 use super::channels::Sent;
-use super::router::{Router, STOLEN_EDGES};
+use super::router::{Batch, Router, STOLEN_EDGES};
 use super::tracer::{Closure, Tracer};
 use crate::scheduling::has_local_work;
+use crate::statistics::recording::{chain, enter_phase, Chain};
 use crate::topology::NodeId;
 use crate::vm::VMBinding;
 
@@ -47,23 +48,24 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
     fn send(&mut self, router: &'static Router<C::Edge>, to: NodeId) {
         let batch = self.outboxes.take(to);
         self.tallies().sent[to.index()].add(batch.len() as u64);
-        match router.channels.send(self.node.index(), to.index(), batch) {
+        let message = (batch, self.is_recorded.then(chain).flatten());
+        match router.channels.send(self.node.index(), to.index(), message) {
             Sent::Queued => {}
             Sent::NeedsReceiver => self.post(to, move |tracer| tracer.receive(router, to)),
-            Sent::Full(batch) => self.post(to, move |tracer| tracer.accept(&batch)),
+            Sent::Full(message) => self.post(to, move |tracer| tracer.accept(message)),
         }
     }
 
     fn receive(&mut self, router: &Router<C::Edge>, node: NodeId) {
-        router
-            .channels
-            .receive(node.index(), |batch| self.accept(&batch));
+        let _phase = self.is_recorded.then(|| enter_phase("Messages"));
+        (router.channels).receive(node.index(), |message| self.accept(message));
     }
 
-    fn accept(&mut self, batch: &[C::Edge]) {
+    fn accept(&mut self, (batch, sent): (Batch<C::Edge>, Option<Chain>)) {
         self.tallies().received.add(batch.len() as u64);
-        for &edge in batch {
-            self.push(edge);
+        match sent {
+            Some(sent) => self.forks.add(batch.into_iter(), sent),
+            None => batch.into_iter().for_each(|edge| self.push(edge)),
         }
     }
 

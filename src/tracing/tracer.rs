@@ -6,6 +6,7 @@
 //! and termination serve it as they serve any packet. A full stack is halved in the same way, so it
 //! never grows.
 
+use super::forks::{as_of, Forks};
 use super::prefetch::prefetch_object;
 use super::router::{Outboxes, STOLEN_EDGES};
 use super::workers::{Workers, STACK_EDGES};
@@ -13,11 +14,14 @@ use crate::object::bytes_of;
 use crate::scheduler::{GCWork, GCWorkScheduler, GCWorker, WorkBucketStage};
 use crate::scheduling::packet;
 use crate::scheduling::{add_at, add_bound, share, wants_work};
+use crate::statistics::recording::{chain, set_chain};
 use crate::statistics::TrafficTallies;
 use crate::topology::NodeId;
 use crate::util::{Address, ObjectReference, VMWorkerThread};
 use crate::vm::{Scanning, SlotVisitor, VMBinding};
 use arrayvec::ArrayVec;
+use std::collections::VecDeque;
+use std::mem::replace;
 use std::ops::Range;
 
 /// Where an object's neighbours start, from its own start.
@@ -86,6 +90,8 @@ pub(crate) struct Tracer<'w, VM: VMBinding, C: Closure<VM>> {
     /// Whether it does without the queue. It counts only if `C::COPIES`.
     in_order: bool,
     pub(super) stage: WorkBucketStage,
+    pub(super) is_recorded: bool,
+    pub(super) forks: Forks<C::Edge>,
 }
 
 struct Visitor<'t, 'w, VM: VMBinding, C: Closure<VM>>(&'t mut Tracer<'w, VM, C>, ObjectReference);
@@ -98,8 +104,12 @@ impl<VM: VMBinding, C: Closure<VM>> SlotVisitor<VM::VMSlot> for Visitor<'_, '_, 
 }
 
 impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
-    /// Adds a packet that runs `start`, and then follows every edge that it pushed.
+    /// The phase in which edges are followed.
+    pub const PHASE: &'static str = if C::COPIES { "Copying" } else { "Marking" };
+
+    /// Adds a packet that runs `start` in `phase`, and then follows every edge that it pushed.
     pub fn schedule(
+        phase: &'static str,
         closure: &'static C,
         scheduler: &GCWorkScheduler<VM>,
         stage: WorkBucketStage,
@@ -110,17 +120,18 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
             scheduler,
             stage,
             home,
-            Self::packet(closure, stage, home, start),
+            Self::packet(phase, closure, stage, home, start),
         );
     }
 
     fn packet(
+        phase: &'static str,
         closure: &'static C,
         stage: WorkBucketStage,
         home: Option<NodeId>,
         start: impl FnOnce(&mut Tracer<VM, C>) + Send + 'static,
     ) -> impl GCWork<VM> {
-        packet(move |worker: &mut GCWorker<VM>| {
+        packet(phase, move |worker: &mut GCWorker<VM>| {
             let own = worker.scheduler().numa.node_of_worker(worker.ordinal);
             let owner = closure.workers().router.as_ref().zip(home);
             let owner = owner.map(|(router, home)| (router.serving(home), router.may_steal));
@@ -132,7 +143,9 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
                 }),
                 // The scheduler stole it, which a purely distributed trace does not allow.
                 Some((owner, false)) => {
-                    let work = packet(move |worker| Tracer::run(closure, worker, stage, start));
+                    let work = packet(phase, move |worker| {
+                        Tracer::run(closure, worker, stage, start)
+                    });
                     add_bound(worker.scheduler(), stage, owner, work)
                 }
             }
@@ -183,18 +196,20 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
             alone: workers.len() == 1,
             node: state.node,
             stealing: 0,
-            outboxes: std::mem::replace(&mut state.outboxes, Outboxes::new(0)),
+            outboxes: replace(&mut state.outboxes, Outboxes::new(0)),
             stack: std::mem::take(&mut state.stack),
             origin: Address::ZERO,
             near: ArrayVec::new(),
             in_runs: false,
             in_order: closure.workers().router.is_none(),
+            is_recorded: worker.scheduler().numa.recorder.is_on(),
+            forks: std::mem::take(&mut state.forks),
             worker,
             stage,
         };
         let result = work(&mut tracer);
         (state.stack, state.outboxes) = (tracer.stack, tracer.outboxes);
-        state.local = tracer.local;
+        (state.forks, state.local) = (tracer.forks, tracer.local);
         result
     }
 
@@ -287,23 +302,41 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
 
     /// Traces from the elements of `array` that lie in `rest`, a part at a time.
     pub fn trace_array(&mut self, array: ObjectReference, mut rest: Range<Address>) {
+        // With a timeline, the halves that an idle worker would have taken. See `forks`.
+        let mut forks = VecDeque::new();
+        let mut own = None;
         while !rest.is_empty() {
             let parts = (rest.end - rest.start) / ARRAY_PART_BYTES;
-            if parts >= 2 && wants_work(self.worker, self.stage) {
-                let middle = rest.start + parts / 2 * ARRAY_PART_BYTES;
-                self.share_array(array, middle..rest.end);
-                rest.end = middle;
+            let middle = rest.start + parts / 2 * ARRAY_PART_BYTES;
+            if (parts >= 2 || !forks.is_empty()) && wants_work(self.worker, self.stage) {
+                match forks.pop_front() {
+                    Some((half, made)) => as_of(made, || self.share_array(array, half)),
+                    None => self.share_array(array, middle..replace(&mut rest.end, middle)),
+                }
+            } else if let Some(made) = (parts >= 2 && self.is_recorded).then(chain).flatten() {
+                forks.push_back((middle..replace(&mut rest.end, middle), made));
             }
             let part = rest.start..rest.end.min(rest.start + ARRAY_PART_BYTES);
             rest.start = part.end;
             VM::VMScanning::scan_array_part(self.tls, array, part, &mut Visitor(self, array));
             self.drain_if_deep();
+            if let Some((half, made)) = rest.is_empty().then(|| forks.pop_back()).flatten() {
+                own = own.or(set_chain(|_| made));
+                rest = half;
+            }
+        }
+        if let Some(own) = own {
+            set_chain(|_| own);
         }
     }
 
     #[cold]
     pub(super) fn share_half(&mut self) {
-        let edges: Vec<_> = self.stack.drain(..self.stack.len() / 2).collect();
+        let edges = self.stack.drain(..self.stack.len() / 2).collect();
+        self.share_edges(edges);
+    }
+
+    pub(super) fn share_edges(&mut self, edges: Vec<C::Edge>) {
         self.share(move |tracer| tracer.stack.extend(edges));
     }
 
@@ -313,7 +346,13 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
 
     /// Leaves `start` to whichever worker gets to it, with an empty stack.
     fn share(&mut self, start: impl FnOnce(&mut Tracer<VM, C>) + Send + 'static) {
-        let work = Self::packet(self.closure, self.stage, Some(self.node), start);
+        let work = Self::packet(
+            Self::PHASE,
+            self.closure,
+            self.stage,
+            Some(self.node),
+            start,
+        );
         share(self.worker, self.stage, work);
     }
 
@@ -323,7 +362,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
         to: NodeId,
         start: impl FnOnce(&mut Tracer<VM, C>) + Send + 'static,
     ) {
-        let work = Self::packet(self.closure, self.stage, Some(to), start);
+        let work = Self::packet("Messages", self.closure, self.stage, Some(to), start);
         match &self.closure.workers().router {
             Some(router) if !router.may_steal => {
                 add_bound(self.worker.scheduler(), self.stage, to, work)

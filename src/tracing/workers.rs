@@ -1,5 +1,6 @@
 //! What the workers of one closure share, and what each keeps from one packet to the next.
 
+use super::forks::Forks;
 use super::router::{Outboxes, Router, Routing};
 use crate::memory::Memory;
 use crate::options::{SchedulerChoice, Technique, TraceChoice};
@@ -64,6 +65,7 @@ pub(super) struct TracerState<E, L> {
     pub node: NodeId,
     pub stack: Vec<E>,
     pub outboxes: Outboxes<E>,
+    pub forks: Forks<E>,
     pub local: L,
 }
 
@@ -85,6 +87,7 @@ impl<E, L> Workers<E, L> {
                 node,
                 stack: Vec::with_capacity(STACK_EDGES),
                 outboxes: Outboxes::new(routing.map_or(0, |_| nodes)),
+                forks: Forks::default(),
                 local: local(node),
             }))
         });

@@ -126,6 +126,19 @@ struct MMTkOutcome {
   size_t references[4];
 };
 
+struct MMTkThreadTime {
+  intptr_t worker;
+  uint64_t start;
+  uint64_t time;
+};
+
+struct MMTkPhaseTimes {
+  const char* name;
+  uint64_t summary[3];
+  const MMTkThreadTime* threads;
+  size_t thread_count;
+};
+
 // Takes slots: the address of a narrowOop, or that of an oop with `wide` set.
 struct MMTkSlotSink {
   static const uintptr_t wide = uintptr_t(1) << 63;
@@ -171,6 +184,8 @@ struct MMTkCalls {
   void (*object_written)(MMTkMutator* mutator, oopDesc* object);
   void (*slots_written)(MMTkMutator* mutator, void* first, size_t count);
   MMTkForecast (*forecast)();
+  void (*begin_pause)(const char* cause, bool wants_phases);
+  void (*end_pause)(void (*report_or_null)(const MMTkPhaseTimes* phase));
   MMTkOutcome (*collect)(bool full, bool may_unload);
   oopDesc* (*enqueue_references)(MMTkMutator* mutator, oopDesc* pending);
   bool (*may_be_young)(oopDesc* object);

@@ -1,6 +1,7 @@
 #include "precompiled.hpp"
 #include "gc/mmtk/mmtkRecord.hpp"
 #include "gc/mmtk/mmtkHeap.hpp"
+#include "gc/mmtk/mmtkWorkerPhases.hpp"
 #include "gc/shared/referenceProcessorStats.hpp"
 #include "logging/log.hpp"
 #include "memory/iterator.hpp"
@@ -20,6 +21,7 @@ MMTkRecord::MMTkRecord(MMTkForecast forecast)
       _used_before(Universe::heap()->used()),
       _metaspace_before(MetaspaceUtils::get_combined_statistics()) {
   _timer.register_gc_start();
+  MMTkWorkerPhases::begin_pause(cause());
   for (Ticks& entered : _entered) {
     entered = Ticks();
   }
@@ -69,6 +71,7 @@ Tickspan MMTkRecord::finish(const MMTkOutcome& outcome) {
     log_start(outcome.full);
   }
   report_phases(outcome.full);
+  MMTkWorkerPhases::end_pause();
   log_spaces();
   _timer.register_gc_end();
   const Tickspan pause = _timer.gc_end() - _timer.gc_start();

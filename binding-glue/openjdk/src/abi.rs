@@ -198,6 +198,24 @@ pub struct Outcome {
     pub references: [usize; 4],
 }
 
+/// One thread's time in a phase, in nanoseconds. `start` counts from the start of the pause.
+#[repr(C)]
+pub struct ThreadTime {
+    /// Negative for the VM thread.
+    pub worker: isize,
+    pub start: u64,
+    pub time: u64,
+}
+
+/// One phase of a pause, with the least, mean and greatest nanoseconds of its threads.
+#[repr(C)]
+pub struct PhaseTimes {
+    pub name: *const c_char,
+    pub summary: [u64; 3],
+    pub threads: *const ThreadTime,
+    pub thread_count: usize,
+}
+
 /// A closure that takes batches of non-null slots.
 #[repr(C)]
 pub struct SlotSink<'a> {
@@ -290,6 +308,9 @@ pub struct Calls {
     pub object_written: extern "C" fn(&mut Mutator, ObjectReference),
     pub slots_written: extern "C" fn(&'static mut Mutator, Address, usize),
     pub forecast: extern "C" fn() -> Forecast,
+    pub begin_pause: unsafe extern "C" fn(cause: *const c_char, wants_phases: bool),
+    /// Passes each phase to `report`, unless that is null.
+    pub end_pause: extern "C" fn(report: Option<extern "C" fn(&PhaseTimes)>),
     pub collect: extern "C" fn(full: bool, may_unload: bool) -> Outcome,
     pub enqueue_references:
         extern "C" fn(&mut Mutator, Option<ObjectReference>) -> Option<ObjectReference>,

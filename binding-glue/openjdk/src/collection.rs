@@ -24,7 +24,7 @@ pub extern "C" fn collect(full: bool, may_unload: bool) -> Outcome {
     references::start_discovery();
     let tenuring_age = heap.ours.map_or(0, |heap| heap.tenuring_age());
     heap.pages.inspect(|pages| mutators::reset_pumps(pages));
-    pause::run(full, may_unload);
+    mmtk::numa::await_workers(heap.mmtk, || pause::run(full, may_unload));
 
     let unreserved = || heap.max_bytes.saturating_sub(heap.reserved_bytes());
     Outcome {

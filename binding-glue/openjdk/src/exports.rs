@@ -3,8 +3,8 @@
 use crate::abi::{hotspot, Calls, Upcalls, UPCALLS};
 use crate::heap::{self, heap};
 use crate::{
-    allocation, barrier, collection, heap_walk, mutators, object, options, pause, references,
-    startup, workers,
+    allocation, barrier, collection, heap_walk, mutators, object, options, pause, phases,
+    references, startup, workers,
 };
 use mmtk::util::{VMMutatorThread, VMThread};
 use std::ffi::CString;
@@ -24,6 +24,8 @@ static CALLS: Calls = Calls {
     object_written: barrier::object_written,
     slots_written: barrier::slots_written,
     forecast: collection::forecast,
+    begin_pause: phases::begin_pause,
+    end_pause: phases::end_pause,
     collect: collection::collect,
     enqueue_references: references::enqueue,
     may_be_young: pause::may_be_young,

@@ -19,6 +19,7 @@ mod object;
 mod object_model;
 mod options;
 mod pause;
+mod phases;
 mod pumps;
 mod references;
 mod referents;

@@ -17,6 +17,7 @@ use crate::object::{Reference, Strength};
 use crate::referents::{survivor, Processed};
 use crate::slot::JavaSlot;
 use crate::{pause, workers};
+use mmtk::numa::enter_phase;
 use mmtk::scheduler::{GCWork, GCWorker, WorkBucketStage};
 use mmtk::util::{ObjectReference, VMWorkerThread};
 use mmtk::vm::slot::Slot;
@@ -24,6 +25,9 @@ use mmtk::vm::{ObjectTracer, ReferenceGlue};
 use mmtk::{memory_manager, MMTK};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::Mutex;
+
+const PHASE: &str = "References";
+const HANDLES_PHASE: &str = "Weak Handles";
 
 /// Fewer references are not worth waking a worker for.
 const REFERENCES_IN_A_SHARE: usize = 4096;
@@ -134,6 +138,10 @@ impl GCWork<OpenJdk> for Clearing {
         let processed = Processed::clear_dead(std::mem::take(&mut self.0));
         OUTCOME.lock().unwrap().processed.push(processed);
     }
+
+    fn get_type_name(&self) -> &'static str {
+        PHASE
+    }
 }
 
 /// One share of HotSpot's weak handles.
@@ -152,6 +160,7 @@ impl WeakHandles {
     }
 
     fn update(&self) {
+        let _phase = enter_phase(HANDLES_PHASE);
         let young = pause::young_generations();
         let mut forward = |object: ObjectReference| match young {
             Some(young) if !young.is_young(object.to_raw_address()) => Some(object),
@@ -165,10 +174,15 @@ impl GCWork<OpenJdk> for WeakHandles {
     fn do_work(&mut self, _worker: &mut GCWorker<OpenJdk>, _mmtk: &'static MMTK<OpenJdk>) {
         self.update()
     }
+
+    fn get_type_name(&self) -> &'static str {
+        HANDLES_PHASE
+    }
 }
 
 /// One round. Returns whether another must follow once the trace has caught up.
 pub fn process(tracer: &mut impl ObjectTracer) -> bool {
+    let _phase = enter_phase(PHASE);
     let mut outcome = OUTCOME.lock().unwrap();
     loop {
         let waits;
@@ -193,6 +207,7 @@ pub fn process(tracer: &mut impl ObjectTracer) -> bool {
     }
     outcome.step = Step::SoftAndWeak;
     if pause::is_unloading() {
+        let _phase = enter_phase("Class Unloading");
         (hotspot().enter_phase)(Phase::Unloading);
         (hotspot().unload)(Forwarder::new(&mut survivor));
     }
@@ -202,6 +217,7 @@ pub fn process(tracer: &mut impl ObjectTracer) -> bool {
 
 /// Updates the pending references. Only a young collection has others listed.
 pub fn forward(tracer: &mut impl ObjectTracer) {
+    let _phase = enter_phase(PHASE);
     for processed in &mut OUTCOME.lock().unwrap().processed {
         for reference in &mut processed.pending {
             reference.0 = tracer.trace_object(reference.0);
@@ -214,6 +230,7 @@ pub extern "C" fn enqueue(
     mutator: &mut Mutator,
     mut head: Option<ObjectReference>,
 ) -> Option<ObjectReference> {
+    let _phase = enter_phase("Pending List");
     let mut written = |reference: Reference, slot: JavaSlot| {
         memory_manager::object_reference_write_post(mutator, reference.0, slot, slot.load());
     };

@@ -8,6 +8,7 @@ use crate::binding::OpenJdk;
 use crate::heap::heap;
 use crate::pause;
 use crate::slot::JavaSlot;
+use mmtk::numa::enter_phase;
 use mmtk::scheduler::{GCWork, GCWorker, WorkBucketStage};
 use mmtk::util::VMThread;
 use mmtk::vm::slot::Slot;
@@ -49,6 +50,7 @@ fn report(mut factory: impl RootsWorkFactory<JavaSlot>, scan: impl FnOnce(SlotSi
 }
 
 pub fn scan_thread(thread: VMThread, factory: impl RootsWorkFactory<JavaSlot>) {
+    let _phase = enter_phase("Thread Roots");
     report(factory, |sink| {
         (hotspot().scan_thread)(thread, scope(), sink)
     });
@@ -61,6 +63,15 @@ impl<F: RootsWorkFactory<JavaSlot>> GCWork<OpenJdk> for ScanRootGroup<F> {
         report(self.1.clone(), |sink| {
             (hotspot().scan_roots)(self.0, scope(), sink)
         });
+    }
+
+    fn get_type_name(&self) -> &'static str {
+        match self.0 {
+            RootGroup::ClassLoaders => "Class Loader Roots",
+            RootGroup::CompiledCode => "Code Roots",
+            RootGroup::StrongHandles => "Strong Handle Roots",
+            RootGroup::WeakHandles => "Weak Handles",
+        }
     }
 }
 
@@ -83,6 +94,10 @@ impl<C: ObjectTracerContext<OpenJdk>> GCWork<OpenJdk> for ForwardGroup<C> {
             };
             (hotspot().scan_roots)(self.0, RootScope::All, SlotSink::new(&mut forward));
         });
+    }
+
+    fn get_type_name(&self) -> &'static str {
+        "Updating Roots"
     }
 }
 

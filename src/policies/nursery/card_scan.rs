@@ -49,6 +49,7 @@ impl<VM: VMBinding> Scavenge<VM> {
         for (home, batch) in regions.batches(areas, PACKET_BYTES, extent) {
             let home = home.filter(|_| self.workers().has_local_roots());
             Tracer::schedule(
+                "Cards",
                 self,
                 scheduler,
                 WorkBucketStage::Closure,

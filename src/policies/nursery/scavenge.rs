@@ -10,12 +10,13 @@
 
 use super::age_table::{AgeTable, AGES};
 use super::young_space::Nursery;
-use crate::allocation::PromotionBuffer;
-use crate::memory::{Role, Roles, Span};
+use crate::allocation::{PromotionBuffer, RegionAllocator};
+use crate::memory::{Role, Roles, SpacePolicy, Span};
 use crate::object::{bytes_of, copy_words, object_at, Claim, Header};
 use crate::policies::large_objects::Fate;
 use crate::policies::mature::Mature;
 use crate::scheduler::GCWorkScheduler;
+use crate::statistics::recording::{count, Flow};
 use crate::topology::NodeId;
 use crate::tracing::prefetch::prefetch_object;
 use crate::tracing::tracer::{Closure, Tracer};
@@ -76,6 +77,13 @@ impl Copier {
             },
         };
         Some((age, age < self.tenuring_age))
+    }
+
+    /// Counts what it has copied into `space`, for the record of the pause.
+    fn record(&self, flow: Flow, space: &RegionAllocator, by_age: &[usize]) {
+        let is_spread = self.wanders || space.policy == SpacePolicy::Interleaved;
+        let bytes = by_age.iter().sum::<usize>() as i64;
+        count(flow, (!is_spread).then_some(self.node), bytes);
     }
 
     fn next_node(&mut self, nursery: &Nursery) -> NodeId {
@@ -139,6 +147,16 @@ impl<VM: VMBinding> Scavenge<VM> {
         self.workers.for_each(|copier| {
             self.mature.allocator.take_back(copier.old_buffer.unused());
             (self.nursery.survivors).take_back(copier.survivor_buffer.unused());
+            copier.record(
+                Flow::Copied,
+                &self.nursery.survivors,
+                &copier.ages.kept_young,
+            );
+            copier.record(
+                Flow::Promoted,
+                &self.mature.allocator,
+                &copier.ages.promoted,
+            );
             ages += copier.ages;
             has_failed |= copier.has_failed;
         });

@@ -8,6 +8,7 @@ use super::PAGE_BYTES;
 use crate::memory::{adjoining, pieces, Role};
 use crate::scheduler::{GCWorkScheduler, GCWorker, WorkBucketStage};
 use crate::scheduling::{add_at, packet};
+use crate::statistics::recording::Flow;
 use crate::topology::NodeId;
 use crate::util::Address;
 use crate::vm::VMBinding;
@@ -52,7 +53,7 @@ impl PagedHeap {
                     .into_iter()
                     .for_each(|region| self.sweep_region(region))
             };
-            add_at(scheduler, stage, home, packet(sweep));
+            add_at(scheduler, stage, home, packet("Sweeping", sweep));
         }
         self.sweep_large();
     }
@@ -72,6 +73,7 @@ impl PagedHeap {
             (count.live, count.held) = (count.live + live, count.held + held);
         }
         self.add_count(count);
+        (self.memory.regions).record(Flow::Marked, region, count.live);
         if count.held == 0 {
             if had_marks {
                 self.marks.release(self.memory.regions.around(region));

@@ -9,6 +9,7 @@ use crate::object::object_at;
 use crate::policies::mature::old_space::Mature;
 use crate::scheduler::{GCWorkScheduler, GCWorker, WorkBucketStage as Stage};
 use crate::scheduling::{add_at, packet};
+use crate::statistics::recording::Flow;
 use crate::topology::NodeId;
 use crate::util::Address;
 use crate::vm::{Scanning, VMBinding};
@@ -43,11 +44,12 @@ impl Compaction {
         &self,
         scheduler: &GCWorkScheduler<VM>,
         stage: Stage,
+        phase: &'static str,
         home: Option<NodeId>,
         work: impl FnOnce(&mut GCWorker<VM>) + Send + 'static,
     ) {
         let home = home.filter(|_| self.node_local);
-        add_at(scheduler, stage, home, packet(work));
+        add_at(scheduler, stage, home, packet(phase, work));
     }
 
     /// Before marking, schedules the packets that give its tables their pages.
@@ -58,7 +60,12 @@ impl Compaction {
         {
             let populate =
                 move |_: &mut GCWorker<VM>| adjoining(batch).for_each(|run| live.will_mark(run));
-            add_at(scheduler, Stage::Prepare, home, packet(populate));
+            add_at(
+                scheduler,
+                Stage::Prepare,
+                home,
+                packet("Preparing", populate),
+            );
         }
     }
 
@@ -68,9 +75,14 @@ impl Compaction {
         let (mature, stage) = (&*self.mature, Stage::CalculateForwarding);
         let regions = &mature.memory.regions;
         for (home, batch) in regions.batches(self.regions(), PACKET_BYTES, Clone::clone) {
-            self.add(scheduler, stage, home, move |_| {
+            self.add(scheduler, stage, "Counting", home, move |_| {
                 for region in batch {
-                    regions.set_live_bytes(region.start, mature.live.count(region));
+                    let (start, live) = (region.start, mature.live.count(region));
+                    regions.set_live_bytes(start, live);
+                    regions.record(Flow::Marked, start, live);
+                    if regions.role(start) != Role::Old {
+                        regions.record(Flow::Promoted, start, live);
+                    }
                 }
             });
         }
@@ -81,7 +93,9 @@ impl Compaction {
             }
             is_live
         });
-        let plan = packet(move |worker: &mut GCWorker<VM>| self.plan(worker.scheduler(), wanted));
+        let plan = packet("Planning", move |worker: &mut GCWorker<VM>| {
+            self.plan(worker.scheduler(), wanted)
+        });
         scheduler.work_buckets[stage].set_sentinel(Box::new(plan));
     }
 
@@ -103,7 +117,9 @@ impl Compaction {
         self.schedule_sliding(scheduler, plan);
         self.schedule_large_updates(scheduler, large.into_iter().map(|object| object.pages));
         if !defragmentation.intervals.is_empty() {
-            let relocate = packet(move |_: &mut GCWorker<VM>| relocate(mature, defragmentation));
+            let relocate = packet("Relocating", move |_: &mut GCWorker<VM>| {
+                relocate(mature, defragmentation)
+            });
             scheduler.work_buckets[Stage::Compact].set_sentinel(Box::new(relocate));
         }
     }
@@ -112,13 +128,17 @@ impl Compaction {
     fn schedule_sliding<VM: VMBinding>(&'static self, scheduler: &GCWorkScheduler<VM>, plan: Plan) {
         let mature = &*self.mature;
         for group in plan.groups {
-            self.add(scheduler, Stage::Compact, group.home, move |worker| {
-                Slider::<VM>::new(mature, worker.tls).slide_group(&group)
-            });
+            self.add(
+                scheduler,
+                Stage::Compact,
+                "Sliding",
+                group.home,
+                move |worker| Slider::<VM>::new(mature, worker.tls).slide_group(&group),
+            );
         }
         let regions = &mature.memory.regions;
         for (home, batch) in regions.batches(plan.staying, PACKET_BYTES, Clone::clone) {
-            self.add(scheduler, Stage::Compact, home, move |worker| {
+            self.add(scheduler, Stage::Compact, "Updating", home, move |worker| {
                 Slider::<VM>::new(mature, worker.tls).update_in_place(&batch)
             });
         }
@@ -140,7 +160,7 @@ impl Compaction {
         });
         let (mature, regions) = (&*self.mature, &self.mature.memory.regions);
         for (home, batch) in regions.batches(parts, PACKET_BYTES, |(_, part)| part.clone()) {
-            self.add(scheduler, Stage::Compact, home, move |worker| {
+            self.add(scheduler, Stage::Compact, "Updating", home, move |worker| {
                 Slider::<VM>::new(mature, worker.tls).update_large(batch)
             });
         }

@@ -4,6 +4,7 @@ use super::planning::Group;
 use crate::memory::CARD_BYTES;
 use crate::object::{bytes_of, object_at};
 use crate::policies::mature::old_space::Mature;
+use crate::statistics::recording::Flow;
 use crate::tracing::tracer::EachSlot;
 use crate::util::constants::BYTES_IN_PAGE;
 use crate::util::{Address, ObjectReference, VMWorkerThread};
@@ -31,6 +32,7 @@ fn for_each_run(mature: &Mature, mut rest: Range<Address>, mut visit: impl FnMut
 pub(super) fn slide(mature: &Mature, group: &Group, mut update: impl FnMut(Range<Address>)) {
     let memory = &mature.memory;
     for target in &group.targets {
+        (memory.regions).record(Flow::Copied, target.start, target.end - target.start);
         memory.fault_in(target.clone());
         mature.wipe(target.start);
     }
