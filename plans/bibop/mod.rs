@@ -55,8 +55,8 @@ struct Bibop {
 }
 
 impl Bibop {
-    fn begin<VM: VMBinding>(&self, _: &mut GCWorker<VM>) {
-        self.heap.begin_collection();
+    fn begin<VM: VMBinding>(&'static self, worker: &mut GCWorker<VM>) {
+        self.heap.begin_collection(worker.scheduler());
         self.marking.begin();
     }
 

@@ -99,8 +99,8 @@ impl<VM: VMBinding> Generational<VM> {
         Full::roots(worker.mmtk).schedule_updates(worker, Stage::Compact, forward);
     }
 
-    fn finish_full(&self, _: &mut GCWorker<VM>) {
-        self.compaction.finish();
+    fn finish_full(&'static self, worker: &mut GCWorker<VM>) {
+        self.compaction.finish(worker.scheduler());
         self.heap.finish_collection(None);
     }
 }

@@ -3,6 +3,7 @@
 //! None is meant for a particular worker, so a pause never waits for an idle one to wake.
 
 use super::plan::{Collector, RegionPlan};
+use crate::memory::Memory;
 use crate::scheduler::gc_work::StopMutators;
 use crate::scheduler::{GCWorkScheduler, GCWorker, WorkBucketStage as Stage};
 use crate::scheduling::packet;
@@ -16,6 +17,19 @@ use crate::{MutatorContext, Plan};
 
 /// One step of a collection: its stage, its name in the timeline, and its code, which may add packets.
 type Phase<VM, C> = (Stage, &'static str, fn(&'static C, &mut GCWorker<VM>));
+
+/// The regions whose pages one packet gives back.
+const RELEASED_REGIONS: usize = 8;
+
+/// A region may have few pages, so a packet that leaves an excess adds another.
+fn schedule_release<VM: VMBinding>(memory: &'static Memory, scheduler: &GCWorkScheduler<VM>) {
+    let release: Box<dyn FnOnce(&mut GCWorker<VM>) + Send> = Box::new(move |worker| {
+        if (0..RELEASED_REGIONS).all(|_| memory.release_excess()) {
+            schedule_release(memory, worker.scheduler());
+        }
+    });
+    scheduler.work_buckets[Stage::Final].add(packet("Releasing Pages", release));
+}
 
 impl<VM: VMBinding, C: Collector<VM>> RegionPlan<VM, C> {
     /// Schedules a collection: it stops the mutators, traces from the roots with `T`, and processes
@@ -59,8 +73,9 @@ impl<VM: VMBinding, C: Collector<VM>> RegionPlan<VM, C> {
         buckets[Stage::Unconstrained].add(StopMutators::<PhaseTrace<VM, T>>::new());
     }
 
-    /// Readies the mutators, has the heap verified if that is asked for, and forgets the roots.
-    fn end(&self, worker: &GCWorker<VM>) {
+    /// Readies the mutators, has the heap verified if that is asked for, forgets the roots, and has
+    /// the pages that will not be needed given back.
+    fn end(&'static self, worker: &GCWorker<VM>) {
         for mutator in VM::VMActivePlan::mutators() {
             mutator.release(worker.tls);
         }
@@ -68,6 +83,11 @@ impl<VM: VMBinding, C: Collector<VM>> RegionPlan<VM, C> {
             self.verify(worker, Moment::After);
         }
         self.roots.clear();
+        let memory = self.collector.heap().memory().0;
+        let packets = memory
+            .excess_bytes()
+            .div_ceil(RELEASED_REGIONS * memory.regions.bytes());
+        (0..packets).for_each(|_| schedule_release(memory, worker.scheduler()));
     }
 
     fn verify(&self, worker: &GCWorker<VM>, moment: Moment) {

@@ -419,14 +419,23 @@ impl Memory {
         committed.raise(needed.saturating_sub(committed.limit()));
     }
 
-    /// Says how much the spaces expect to use, and releases the free regions' pages beyond that.
-    /// A margin keeps a small change of size from being paid for in page faults.
+    /// Says how much the spaces expect to use. A margin keeps a small change of size from being paid
+    /// for in page faults.
     pub fn resize(&self, expected_bytes: usize) {
         let margin = expected_bytes / 32 + self.topology.node_count() * FAULT_AROUND_BYTES;
         let target = self.max_bytes.min(expected_bytes + margin);
         self.residency.committed.set_limit(self.max_bytes);
         self.target_bytes.store(target, Relaxed);
-        while self.resident_bytes() > target && self.release_free_region() {}
+    }
+
+    /// The resident bytes beyond what the spaces expect to use.
+    pub fn excess_bytes(&self) -> usize {
+        (self.resident_bytes()).saturating_sub(self.target_bytes.load(Relaxed))
+    }
+
+    /// Releases the pages of a free region if there is an excess. Returns false if there is no more to do.
+    pub fn release_excess(&self) -> bool {
+        self.excess_bytes() > 0 && self.release_free_region()
     }
 
     /// Gives pages to so many bytes under each policy, on all nodes alike, and from now on to

@@ -173,7 +173,21 @@ impl RegionTable {
         &'a self,
         wanted: impl Fn(Role) -> bool + 'a,
     ) -> impl Iterator<Item = Address> + 'a {
-        let all = (0..self.used.load(Relaxed)).map(|index| self.start(index));
+        self.with_role_among(self.used(), wanted)
+    }
+
+    /// The numbers of all regions that have ever had a role.
+    pub fn used(&self) -> Range<usize> {
+        0..self.used.load(Relaxed)
+    }
+
+    /// [`Self::with_role`], for some regions only.
+    pub fn with_role_among<'a>(
+        &'a self,
+        indices: Range<usize>,
+        wanted: impl Fn(Role) -> bool + 'a,
+    ) -> impl Iterator<Item = Address> + 'a {
+        let all = indices.map(|index| self.start(index));
         let roles = self.roles();
         all.filter(move |&region| roles.of(region) != Role::Free && wanted(roles.of(region)))
     }

@@ -136,11 +136,11 @@ impl<T: Entry, const LOG_GRAIN: usize> SideTable<T, LOG_GRAIN> {
         self.storage.release(range);
     }
 
-    /// Zeroes the entries of all addresses below `end`, by giving their memory back. No other thread
-    /// may be using the table, and no later entry may have been written.
-    pub fn clear_below(&self, end: Address) {
-        let start = self.storage.mapping.range().start;
-        let end = self.storage.entry_of(end) + size_of::<T>();
+    /// Zeroes the entries of `range` by giving their memory back. They must start a page, and any others
+    /// in their last page must be zero. No other thread may be using them.
+    pub fn clear(&self, range: Range<Address>) {
+        let [start, end] = [range.start, range.end].map(|address| self.storage.entry_of(address));
+        assert!(start.is_aligned_to(memory::page_bytes()));
         // SAFETY: the pages lie in this table's mapping, in which zero is a valid value.
         unsafe { memory::release(start..end.align_up(memory::page_bytes())) }
     }

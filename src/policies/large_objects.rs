@@ -40,6 +40,12 @@ pub(crate) struct LargeObject {
     pub is_movable: bool,
 }
 
+/// Some of an arena's old objects.
+pub(crate) struct Share {
+    arena: usize,
+    objects: Range<usize>,
+}
+
 #[derive(Default)]
 struct Arena {
     /// Addresses. None covers a whole region.
@@ -184,6 +190,22 @@ impl LargeObjects {
 
     pub fn old_objects(&self) -> Vec<LargeObject> {
         self.arenas().flat_map(|arena| arena.old.clone()).collect()
+    }
+
+    /// The old objects in shares of at most `count`. A share stays valid until the next sweep.
+    pub fn old_shares(&self, count: usize) -> Vec<Share> {
+        let shares = self.arenas().enumerate().flat_map(|(arena, locked)| {
+            let all = locked.old.len();
+            let objects = (0..all)
+                .step_by(count)
+                .map(move |first| first..all.min(first + count));
+            objects.map(move |objects| Share { arena, objects })
+        });
+        shares.collect()
+    }
+
+    pub fn objects_of(&self, share: Share) -> Vec<LargeObject> {
+        self.arenas[share.arena].lock().unwrap().old[share.objects].to_vec()
     }
 
     pub fn young_objects(&self) -> Vec<LargeObject> {

@@ -7,6 +7,7 @@ use crate::util::constants::{BYTES_IN_PAGE, LOG_BYTES_IN_PAGE};
 use crate::util::{Address, ObjectReference};
 use bytemuck::zeroed_slice_box;
 use std::io;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::Arc;
 
@@ -78,12 +79,11 @@ impl Forwarding {
         self.large.at(object).store(page as u32, Relaxed);
     }
 
-    pub(super) fn clear(&self) {
-        let used = self.memory.used_addresses();
-        for entry in &self.entries[self.memory.regions.indices(used.clone())] {
+    pub(super) fn clear(&self, part: Range<Address>) {
+        for entry in &self.entries[self.memory.regions.indices(part.clone())] {
             entry[0].store(STAYS, Relaxed);
         }
-        self.large.clear_below(used.end);
+        self.large.clear(part);
     }
 
     /// The new address of a live object. None if it stays, or if nothing is planned yet.

@@ -128,11 +128,11 @@ impl LiveMap {
         cut_near(fits)
     }
 
-    /// Unmarks everything, all of which lies below `end`, and gives the tables' memory back.
-    pub fn clear_below(&self, end: Address) {
-        self.marks.words().clear_below(end);
-        self.before.clear_below(end);
-        self.overhang.clear_below(end);
+    /// Unmarks a part of the heap as [`SideTable::clear`] does.
+    pub(super) fn clear(&self, part: Range<Address>) {
+        self.marks.words().clear(part.clone());
+        self.before.clear(part.clone());
+        self.overhang.clear(part);
     }
 }
 

@@ -6,9 +6,12 @@
 use super::forwarding::Forwarding;
 use super::live_map::LiveMap;
 use crate::allocation::RegionAllocator;
-use crate::memory::{Bitmap, Cards, Lifetime, Memory, Role, SpacePolicy, LARGE_OBJECT_BYTES};
+use crate::memory::{
+    pieces, Bitmap, Cards, Lifetime, Memory, Role, SpacePolicy, LARGE_OBJECT_BYTES,
+};
 use crate::policies::large_objects::LargeObjects;
 use crate::policies::space::Policy;
+use crate::statistics::recording::Flow;
 use crate::topology::NodeId;
 use crate::util::metadata::side_metadata::SideMetadataSpec;
 use crate::util::{Address, ObjectReference};
@@ -65,6 +68,32 @@ impl Mature {
         self.cards.clean(self.memory.regions.around(region));
     }
 
+    /// After marking: counts the live bytes of regions of small objects, and frees those that have none.
+    pub(super) fn count(&self, batch: impl IntoIterator<Item = Range<Address>>) {
+        let (regions, mut dead) = (&self.memory.regions, Vec::new());
+        for region in batch {
+            let (start, live) = (region.start, self.live.count(region));
+            regions.set_live_bytes(start, live);
+            regions.record(Flow::Marked, start, live);
+            if regions.role(start) != Role::Old {
+                regions.record(Flow::Promoted, start, live);
+            }
+            dead.extend((live == 0).then_some(start));
+        }
+        self.free(&dead);
+    }
+
+    /// The parts of the heap that `clear_tables` takes. Each has whole pages of every table.
+    pub(super) fn table_parts(&self) -> impl Iterator<Item = Range<Address>> {
+        pieces(self.memory.used_addresses(), 256 << 20)
+    }
+
+    /// Forgets the marks and the new addresses in one part, and gives their memory back.
+    pub(super) fn clear_tables(&self, part: Range<Address>) {
+        self.forwarding.clear(part.clone());
+        self.live.clear(part);
+    }
+
     /// Frees regions of small objects, old or young.
     pub(super) fn free(&self, regions: &[Address]) {
         let table = &self.memory.regions;
@@ -77,12 +106,9 @@ impl Mature {
         self.memory.free_regions(regions.iter().copied());
     }
 
-    /// Forgets the marks and the new addresses, and lets promotion go on in the regions that have
-    /// room for any small object.
+    /// Lets promotion go on in the regions that have room for any small object.
     pub(super) fn finish_compaction(&self) {
         self.collecting.store(false, Relaxed);
-        self.forwarding.clear();
-        self.live.clear_below(self.memory.used_addresses().end);
         self.memory.clear_out_of_regions();
         let regions = &self.memory.regions;
         self.allocator.reset();

@@ -7,16 +7,21 @@
 use super::scavenge::Scavenge;
 use crate::memory::{pieces, Role, LARGE_OBJECT_BYTES, WORD_BYTES};
 use crate::object::{bytes_of, object_at};
-use crate::policies::large_objects::LargeObject;
+use crate::policies::large_objects::{LargeObject, Share};
 use crate::scheduler::{GCWorkScheduler, WorkBucketStage};
+use crate::scheduling::packet;
 use crate::tracing::tracer::{Closure, Tracer};
 use crate::util::{Address, ObjectReference};
 use crate::vm::{Scanning, VMBinding};
+use itertools::Either::{Left, Right};
 use itertools::Itertools;
 use std::ops::Range;
 
 /// The heap that one packet covers: clean cards cost so little that it can be large.
 const PACKET_BYTES: usize = 8 << 20;
+
+/// The regions or the large objects that one packet lists.
+const LISTED: usize = 1024;
 
 struct Area {
     cards: Range<Address>,
@@ -25,14 +30,43 @@ struct Area {
 }
 
 impl<VM: VMBinding> Scavenge<VM> {
-    /// Adds the packets that scan the cards. Nothing may have been promoted yet.
+    /// Has the areas listed in this stage, before anything is promoted, and scanned in the trace.
     pub fn schedule_card_scan(&'static self, scheduler: &GCWorkScheduler<VM>) {
+        let used = self.mature.memory.regions.used().end;
+        let small = (0..used)
+            .step_by(LISTED)
+            .map(|first| Left(first..used.min(first + LISTED)));
+        let large = self.mature.large.old_shares(LISTED).into_iter().map(Right);
+        let shares = small.chain(large).collect_vec();
+        let are_few = shares.len() <= 2;
+        for share in shares {
+            let list = move |scheduler: &GCWorkScheduler<VM>| {
+                let areas = share.either(
+                    |small| self.small_areas(small),
+                    |large| self.large_areas(large),
+                );
+                self.schedule_areas(scheduler, areas)
+            };
+            if are_few {
+                list(scheduler);
+            } else {
+                let list = packet("Preparing", |worker| list(worker.scheduler()));
+                scheduler.work_buckets[WorkBucketStage::Prepare].add(list);
+            }
+        }
+    }
+
+    fn small_areas(&self, indices: Range<usize>) -> Vec<Area> {
         let regions = &self.mature.memory.regions;
-        let old = regions.with_role(|role| role == Role::Old);
-        let mut areas = (old.map(|region| regions.filled(region)))
+        let old = regions.with_role_among(indices, |role| role == Role::Old);
+        (old.map(|region| regions.filled(region)))
             .map(|cards| Area { cards, large: None })
-            .collect_vec();
-        for LargeObject { pages, .. } in self.mature.large.old_objects() {
+            .collect()
+    }
+
+    fn large_areas(&self, share: Share) -> Vec<Area> {
+        let mut areas = Vec::new();
+        for LargeObject { pages, .. } in self.mature.large.objects_of(share) {
             let large = Some(object_at(pages.start));
             let in_parts = pages.end - pages.start > PACKET_BYTES
                 && VM::VMScanning::is_reference_array(object_at(pages.start));
@@ -45,6 +79,11 @@ impl<VM: VMBinding> Scavenge<VM> {
                 });
             }
         }
+        areas
+    }
+
+    fn schedule_areas(&'static self, scheduler: &GCWorkScheduler<VM>, areas: Vec<Area>) {
+        let regions = &self.mature.memory.regions;
         let extent = |area: &Area| area.cards.clone();
         for (home, batch) in regions.batches(areas, PACKET_BYTES, extent) {
             let home = home.filter(|_| self.workers().has_local_roots());

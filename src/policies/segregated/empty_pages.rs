@@ -70,10 +70,8 @@ impl EmptyPages {
             .map(move |offset| region.start + offset)
     }
 
-    /// Forgets the pages, which the sweep is about to find again.
-    pub fn clear(&self) {
-        for pages in &self.by_node {
-            while pages.pop().is_some() {}
-        }
+    /// Forgets a node's pages, which the sweep is about to find again.
+    pub fn clear(&self, node: NodeId) {
+        while self.by_node[node.index()].pop().is_some() {}
     }
 }

@@ -28,23 +28,29 @@ struct Count {
 }
 
 impl PagedHeap {
-    pub(crate) fn begin_collection(&self) {
+    /// Adds the packets that take every page back while the heap is being marked. The sweep finds them again.
+    pub(crate) fn begin_collection<VM: VMBinding>(&'static self, scheduler: &GCWorkScheduler<VM>) {
         self.collecting.store(true, Relaxed);
+        for node in self.memory.topology.nodes() {
+            let take_back = move |_: &mut GCWorker<VM>| {
+                let kinds = self.kinds.lock().unwrap().clone();
+                for source in kinds.iter().map(|kind| &kind.sources[node.index()]) {
+                    while source.started.pop().is_some() {}
+                    while source.swept.pop().is_some() {}
+                }
+                self.empty.clear(node);
+            };
+            let take_back = packet("Emptying Sources", take_back);
+            add_at(scheduler, WorkBucketStage::Closure, Some(node), take_back);
+        }
     }
 
-    /// Once marking is complete, takes every page back and adds the packets that sort them.
+    /// Once marking is complete, adds the packets that sort the pages.
     pub(crate) fn schedule_sweep<VM: VMBinding>(
         &'static self,
         scheduler: &GCWorkScheduler<VM>,
         stage: WorkBucketStage,
     ) {
-        for kind in self.kinds.lock().unwrap().iter() {
-            for source in &kind.sources {
-                while source.started.pop().is_some() {}
-                while source.swept.pop().is_some() {}
-            }
-        }
-        self.empty.clear();
         let regions = &self.memory.regions;
         let cut = regions.with_role(|role| role == Role::SizeClass);
         for (home, batch) in regions.batches(cut, PACKET_BYTES, |&region| regions.around(region)) {

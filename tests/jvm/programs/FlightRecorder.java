@@ -18,6 +18,7 @@ final class FlightRecorder {
     try (Recording recording = new Recording(Configuration.getConfiguration("default"))) {
       recording.enable("jdk.ObjectCountAfterGC");
       recording.enable("jdk.ClassUnload");
+      recording.enable("jdk.GCPhaseParallel");
       recording.start();
       collections = -Gc.count();
       Node list = Node.list(100_000);
@@ -43,12 +44,24 @@ final class FlightRecorder {
     has("GarbageCollection", "name", "MMTkFull");
     has("GCConfiguration", "oldCollector", "MMTkFull");
     has("GCPhasePauseLevel1", "name", "Class Unloading");
+    has("GCPhaseParallel", "name", "Thread Roots");
+    for (RecordedEvent phase : of("GCPhaseParallel").toList()) {
+      Check.that(
+          of("GarbageCollection").anyMatch(collection -> holds(collection, phase)),
+          "a worker's phase lies within its collection");
+    }
     has("ObjectCountAfterGC", "objectClass.name", "Node");
     has("ClassUnload", "unloadedClass.name", "Guests$Guest");
     Check.that(
         of("GCReferenceStatistics").anyMatch(event -> event.getLong("count") > 0),
         "references are counted");
     Check.passed();
+  }
+
+  private static boolean holds(RecordedEvent collection, RecordedEvent phase) {
+    return collection.getInt("gcId") == phase.getInt("gcId")
+        && !phase.getStartTime().isBefore(collection.getStartTime())
+        && !phase.getEndTime().isAfter(collection.getEndTime());
   }
 
   private static Stream<RecordedEvent> of(String type) {

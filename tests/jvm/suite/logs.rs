@@ -99,3 +99,56 @@ fn each_collection_logs_its_start_its_phases_and_its_end() {
         }
     }
 }
+
+#[test]
+fn the_debug_log_has_the_least_mean_and_greatest_time_of_each_phase() {
+    let roots = [
+        "Thread Roots",
+        "Class Loader Roots",
+        "Code Roots",
+        "Strong Handle Roots",
+    ];
+    for (plan, phases) in [
+        (
+            "NAPS",
+            &["Cards", "Copying", "Marking", "Planning", "Sliding"][..],
+        ),
+        ("BIBOP", &["Marking", "Sweeping", "Class Unloading"]),
+        (
+            "GenImmix",
+            &["References", "Termination", "Prologue", "Epilogue"],
+        ),
+    ] {
+        let java = Java::plan(plan).flags("-Xlog:gc+phases=debug::none");
+        let run = java.passes("Stores");
+        for phase in roots.iter().chain(phases) {
+            let title = format!(" {phase} (ms): ");
+            let found = run.stdout.lines().find_map(|line| line.split_once(&title));
+            let (_, figures) = found.unwrap_or_else(|| panic!("no {phase}: {run}"));
+            let figures = figures
+                .split(", ")
+                .map(|part| part.split_once(": ").unwrap().1);
+            let figures = Vec::from_iter(figures.map(|figure| figure.parse::<f64>().unwrap()));
+            assert!(
+                figures.len() == 4 && figures[..3].is_sorted(),
+                "{figures:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_statistics_have_a_record_for_each_logged_pause() {
+    let java = Java::naps().env("MMTK_TIMELINE_FILE", "timeline.json");
+    let (statistics, run) = java.flags("-Xlog:gc::none").statistics("Stores");
+    let logged = Vec::from_iter(run.stdout.lines().filter(|line| line.contains(") Pause ")));
+    let records = statistics["records"].as_array().unwrap();
+    assert_eq!(records.len(), logged.len(), "{run}");
+    for (record, line) in records.iter().zip(logged) {
+        let [kind, cause] = ["kind", "cause"].map(|field| record[field].as_str().unwrap());
+        let title = format!("pause {kind} ({cause})").to_lowercase();
+        assert!(line.to_lowercase().contains(&title), "{line}: {record}");
+    }
+    let timeline = run.json(&run.folder.path().join("timeline.json"));
+    assert!(timeline["traceEvents"].to_string().contains("Prologue"));
+}

@@ -4,7 +4,7 @@ use super::defragmentation::Defragmentation;
 use super::planning::{plan, Demands};
 use super::relocation::relocate;
 use crate::memory::fixture::{for_each_seed, random_memory, random_node};
-use crate::memory::{pieces, SpacePolicy, CARD_BYTES, LARGE_OBJECT_BYTES, MIB, WORD_BYTES};
+use crate::memory::{pieces, Role, SpacePolicy, CARD_BYTES, LARGE_OBJECT_BYTES, MIB, WORD_BYTES};
 use crate::object::object_at;
 use crate::policies::large_objects::LargeObjects;
 use crate::policies::mature::old_space::Mature;
@@ -12,7 +12,7 @@ use crate::util::constants::BYTES_IN_PAGE;
 use crate::util::Address;
 use fastrand::Rng;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 const MAX_BYTES: usize = 32 * MIB;
 
@@ -71,9 +71,8 @@ fn compact(rng: &mut Rng, mature: &Mature, live: &mut [Object], wanted: usize) -
     for object in &*live {
         assert!(mature.live.set(object.start, object.bytes, rng.bool()));
     }
-    for region in regions.with_role(|_| true) {
-        regions.set_live_bytes(region, mature.live.count(regions.around(region)));
-    }
+    let small = regions.with_role(|role| role != Role::Large);
+    mature.count(small.map(|region| regions.around(region)));
     mature
         .large
         .sweep_all(|pages| mature.live.is_live(pages.start));
@@ -84,10 +83,13 @@ fn compact(rng: &mut Rng, mature: &Mature, live: &mut [Object], wanted: usize) -
             .iter()
             .map(|large| large.pages.end - large.pages.start)
             .sum(),
-        workers: rng.choice([1, 4, 256]).unwrap(),
         node_local: rng.bool(),
     };
-    let mut plan = plan(mature, demands);
+    let (plan, mut groups) = plan(mature, demands);
+    let plan = Mutex::new(plan);
+    rng.shuffle(&mut groups);
+    (groups.into_iter()).for_each(|group| group.pack(mature, &plan));
+    let mut plan = plan.into_inner().unwrap();
     let defragmentation = Defragmentation::plan(memory, &plan, &large, wanted);
     defragmentation.publish(&plan, &mature.forwarding, regions);
 
@@ -103,6 +105,7 @@ fn compact(rng: &mut Rng, mature: &Mature, live: &mut [Object], wanted: usize) -
         object.start = moved.map_or(object.start, |moved| moved.to_raw_address());
     }
     mature.finish_compaction();
+    (mature.table_parts()).for_each(|part| mature.clear_tables(part));
     defragments
 }
 

@@ -6,16 +6,16 @@ use super::relocation::relocate;
 use super::sliding::Slider;
 use crate::memory::{adjoining, pieces, Role};
 use crate::object::object_at;
+use crate::policies::large_objects::LargeObject;
 use crate::policies::mature::old_space::Mature;
 use crate::scheduler::{GCWorkScheduler, GCWorker, WorkBucketStage as Stage};
 use crate::scheduling::{add_at, packet};
-use crate::statistics::recording::Flow;
 use crate::topology::NodeId;
 use crate::util::Address;
 use crate::vm::{Scanning, VMBinding};
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 /// The heap that one packet counts, or updates in place.
 const PACKET_BYTES: usize = 4 << 20;
@@ -75,16 +75,7 @@ impl Compaction {
         let (mature, stage) = (&*self.mature, Stage::CalculateForwarding);
         let regions = &mature.memory.regions;
         for (home, batch) in regions.batches(self.regions(), PACKET_BYTES, Clone::clone) {
-            self.add(scheduler, stage, "Counting", home, move |_| {
-                for region in batch {
-                    let (start, live) = (region.start, mature.live.count(region));
-                    regions.set_live_bytes(start, live);
-                    regions.record(Flow::Marked, start, live);
-                    if regions.role(start) != Role::Old {
-                        regions.record(Flow::Promoted, start, live);
-                    }
-                }
-            });
+            self.add(scheduler, stage, "Counting", home, |_| mature.count(batch));
         }
         mature.large.sweep_all(|pages| {
             let is_live = mature.live.is_live(pages.start);
@@ -108,10 +99,32 @@ impl Compaction {
                 .iter()
                 .map(|large| large.pages.end - large.pages.start)
                 .sum(),
-            workers: scheduler.num_workers(),
             node_local: self.node_local,
         };
-        let plan = planning::plan(mature, demands);
+        let (plan, groups) = planning::plan(mature, demands);
+        let (plan, stage) = (Arc::new(Mutex::new(plan)), Stage::CalculateForwarding);
+        for group in groups {
+            let plan = plan.clone();
+            self.add(scheduler, stage, "Planning", None, move |_| {
+                group.pack(mature, &plan)
+            });
+        }
+        let publish = packet("Planning", move |worker: &mut GCWorker<VM>| {
+            let plan = std::mem::take(&mut *plan.lock().unwrap());
+            self.publish(worker.scheduler(), plan, large, wanted)
+        });
+        scheduler.work_buckets[stage].set_sentinel(Box::new(publish));
+    }
+
+    /// Fills the forwarding table, and schedules the packets that move and update.
+    fn publish<VM: VMBinding>(
+        &'static self,
+        scheduler: &GCWorkScheduler<VM>,
+        plan: Plan,
+        large: Vec<LargeObject>,
+        wanted: usize,
+    ) {
+        let mature = &*self.mature;
         let defragmentation = Defragmentation::plan(&mature.memory, &plan, &large, wanted);
         defragmentation.publish(&plan, &mature.forwarding, &mature.memory.regions);
         self.schedule_sliding(scheduler, plan);
@@ -166,7 +179,13 @@ impl Compaction {
         }
     }
 
-    pub fn finish(&self) {
-        self.mature.finish_compaction();
+    /// In the last stage.
+    pub fn finish<VM: VMBinding>(&'static self, scheduler: &GCWorkScheduler<VM>) {
+        let mature = &*self.mature;
+        mature.finish_compaction();
+        for part in mature.table_parts() {
+            let clear = |_: &mut GCWorker<VM>| mature.clear_tables(part);
+            self.add(scheduler, Stage::Final, "Clearing Marks", None, clear);
+        }
     }
 }

@@ -11,15 +11,15 @@ use crate::topology::NodeId;
 use crate::util::Address;
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
+use std::sync::Mutex;
 
 /// A region stays if at most this share of it is dead...
 const MOST_DEAD_SHARE: f64 = 1.0 / 8.0;
 /// ...and if such dead objects cannot add up to more than this share of the free memory.
 const DEAD_SHARE_OF_FREE: f64 = 1.0 / 16.0;
 
-/// Enough groups to even out the workers' loads.
-const GROUPS_PER_WORKER: usize = 4;
-const LEAST_GROUP_REGIONS: usize = 4;
+/// The live bytes of a group, in regions, unless that would make too many.
+const GROUP_REGIONS: usize = 4;
 /// Each group leaves a region partly filled, so there is at most one for so many spare regions.
 const SPARE_REGIONS_PER_GROUP: usize = 8;
 
@@ -29,11 +29,11 @@ pub(super) struct Demands {
     pub wanted: usize,
     /// The live large objects.
     pub large_bytes: usize,
-    pub workers: usize,
     pub node_local: bool,
 }
 
 /// The filled part of a region, and its live bytes.
+#[derive(Clone)]
 struct Source {
     extent: Range<Address>,
     live: usize,
@@ -61,16 +61,42 @@ pub(super) struct Plan {
     pub free_bytes: usize,
 }
 
-pub(super) fn plan(mature: &Mature, demands: Demands) -> Plan {
+/// The sources of a group that has yet to be planned.
+pub(super) struct Unpacked {
+    node: NodeId,
+    sources: Vec<Source>,
+}
+
+impl Unpacked {
+    /// Adds the group to the plan. Any number of groups may be packed at once.
+    pub fn pack(self, mature: &Mature, plan: &Mutex<Plan>) {
+        let mut staying = Vec::new();
+        let group = Packer::new(mature, self.node).pack(&self.sources, &mut staying);
+        make_old(mature, group.targets.iter().chain(&staying));
+        let mut plan = plan.lock().unwrap();
+        plan.groups.push(group);
+        plan.staying.extend(staying);
+    }
+}
+
+fn make_old<'r>(mature: &Mature, filled: impl Iterator<Item = &'r Range<Address>>) {
+    let regions = &mature.memory.regions;
+    for filled in filled {
+        regions.set_role(filled.start, Role::Old);
+        // Promotion goes on from a new card, so that it shares none with a worker that scans.
+        regions.set_top(filled.start, filled.end.align_up(CARD_BYTES));
+    }
+}
+
+/// Once the regions have been counted: the plan without its groups, and the groups to add to it.
+pub(super) fn plan(mature: &Mature, demands: Demands) -> (Plan, Vec<Unpacked>) {
     let (memory, regions) = (&mature.memory, &mature.memory.regions);
     let small = regions.with_role(|role| role != Role::Large);
-    let (dead, live): (Vec<_>, Vec<_>) = small.partition(|&region| regions.live_bytes(region) == 0);
-    mature.free(&dead);
     let source = |region| Source {
         extent: regions.filled(region),
         live: regions.live_bytes(region),
     };
-    let sources: Vec<_> = live.into_iter().map(source).collect();
+    let sources: Vec<_> = small.map(source).collect();
 
     let live = live_bytes(&sources);
     let free_bytes = memory.max_bytes.saturating_sub(live + demands.large_bytes);
@@ -108,25 +134,17 @@ pub(super) fn plan(mature: &Mature, demands: Demands) -> Plan {
     }
 
     let moving_bytes: usize = moving.values().map(|sources| live_bytes(sources)).sum();
-    let groups = (GROUPS_PER_WORKER * demands.workers)
-        .min(most_groups)
-        .max(1);
-    let group_bytes = (moving_bytes / groups).max(LEAST_GROUP_REGIONS * regions.bytes());
-    let mut nodes = memory.topology.nodes().cycle();
+    let group_bytes = (moving_bytes / most_groups.max(1)).max(GROUP_REGIONS * regions.bytes());
+    let (mut nodes, mut groups) = (memory.topology.nodes().cycle(), Vec::new());
     for (home, sources) in &moving {
         for slice in slices(sources, (live_bytes(sources) / group_bytes).max(1)) {
             let node = home.or(nodes.next()).expect("there is a node");
-            let group = Packer::new(mature, node).pack(slice, &mut plan.staying);
-            plan.groups.push(group);
+            let sources = slice.to_vec();
+            groups.push(Unpacked { node, sources });
         }
     }
-    let targets = plan.groups.iter().flat_map(|group| &group.targets);
-    for filled in targets.chain(&plan.staying) {
-        regions.set_role(filled.start, Role::Old);
-        // Promotion goes on from a new card, so that it shares none with a worker that scans.
-        regions.set_top(filled.start, filled.end.align_up(CARD_BYTES));
-    }
-    plan
+    make_old(mature, plan.staying.iter());
+    (plan, groups)
 }
 
 fn live_bytes(sources: &[Source]) -> usize {

@@ -14,6 +14,7 @@ mod residency;
 mod scheduler;
 mod start_up;
 mod statistics;
+mod timeline;
 mod verify;
 
 use numagc_test_vm::{Case, Config, Flavour, Thread};
