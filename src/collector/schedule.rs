@@ -23,11 +23,11 @@ const RELEASED_REGIONS: usize = 8;
 
 /// A region may have few pages, so a packet that leaves an excess adds another.
 fn schedule_release<VM: VMBinding>(memory: &'static Memory, scheduler: &GCWorkScheduler<VM>) {
-    let release: Box<dyn FnOnce(&mut GCWorker<VM>) + Send> = Box::new(move |worker| {
+    let release = move |worker: &mut GCWorker<VM>| {
         if (0..RELEASED_REGIONS).all(|_| memory.release_excess()) {
             schedule_release(memory, worker.scheduler());
         }
-    });
+    };
     scheduler.work_buckets[Stage::Final].add(packet("Releasing Pages", release));
 }
 

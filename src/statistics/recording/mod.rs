@@ -14,7 +14,7 @@ mod track;
 
 pub(crate) use record::{Flow, Kind, Record};
 pub use record::{PhaseTimes, ThreadTime};
-pub(crate) use recorder::{Detail, Recorder, Recording};
+pub(crate) use recorder::{Detail, Recorder};
 pub(crate) use slices::Slice;
 pub(crate) use track::{chain, count, set_chain, Chain};
 pub use track::{enter_phase, PhaseGuard};

@@ -28,6 +28,9 @@ struct Pause {
     first_chain: u64,
 }
 
+/// It is empty while its track is lent.
+type TrackSlot = Mutex<Option<Box<Track>>>;
+
 /// Its atomics are relaxed: each changes before the packets that read it are scheduled, or only
 /// adds to a greatest value that is read after the stage has ended.
 pub(crate) struct Recorder {
@@ -42,8 +45,8 @@ pub(crate) struct Recorder {
     /// The chain that every packet follows.
     barrier: AtomicU64,
     longest: CachePadded<AtomicU64>,
-    /// One for each worker, and last one for the binding's thread. One that is lent is none.
-    tracks: Box<[CachePadded<Mutex<Option<Box<Track>>>>]>,
+    /// One for each worker, and last one for the binding's thread.
+    tracks: Box<[CachePadded<TrackSlot>]>,
     pause: Mutex<Pause>,
     /// Those that have yet to be written.
     records: Mutex<Vec<Record>>,

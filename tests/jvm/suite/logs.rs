@@ -149,6 +149,11 @@ fn the_statistics_have_a_record_for_each_logged_pause() {
         let title = format!("pause {kind} ({cause})").to_lowercase();
         assert!(line.to_lowercase().contains(&title), "{line}: {record}");
     }
-    let timeline = run.json(&run.folder.path().join("timeline.json"));
+    let timeline = run.json(
+        &run.files()
+            .into_iter()
+            .find(|file| file.ends_with("timeline.json"))
+            .unwrap(),
+    );
     assert!(timeline["traceEvents"].to_string().contains("Prologue"));
 }

@@ -106,3 +106,15 @@ fn a_failed_refill_leaves_the_remainder_for_a_smaller_request() {
         assert_eq!(buffer.left(), 0);
     });
 }
+
+#[test]
+fn only_the_last_piece_can_be_taken_back() {
+    loom::model(|| {
+        let space = Space::default();
+        let piece = space.by_refill();
+        let left = piece.end..piece.start + PIECE;
+        assert!(!space.buffer.rewind(&(piece.start..left.end), piece.start));
+        assert!(space.buffer.rewind(&left, piece.start));
+        assert_eq!(space.by_refill(), piece);
+    });
+}
