@@ -2,9 +2,10 @@
 //!
 //! A trace shares only on demand, so with few workers its packets are long, though little in them
 //! has to be serial. To measure the span, a tracer therefore halves its stack as if a thief were
-//! always waiting, and sets the older half aside as a *fork*. It traces each fork later, and
-//! separately, from the chain that the fork had when it was made. Nothing else about the trace changes.
+//! always waiting, and sets one half aside as a *fork*. It traces each fork later, and
+//! separately, from the chain that the fork had when it was made.
 
+use super::splitting::split;
 use super::tracer::{Closure, Tracer};
 use crate::statistics::recording::{chain, set_chain, Chain};
 use crate::vm::VMBinding;
@@ -46,8 +47,8 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
         if self.forks.periods >= if C::COPIES { 2 } else { 8 } && self.stack.len() >= 2 {
             self.forks.periods = 0;
             if let Some(chain) = chain() {
-                let half = self.stack.len() / 2;
-                self.forks.add(self.stack.drain(..half), chain);
+                self.forks.forks.push((self.stack.len() / 2, chain));
+                split(&mut self.stack, &mut self.forks.edges);
             }
         }
     }

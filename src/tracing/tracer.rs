@@ -1,14 +1,14 @@
 //! One packet's share of a trace.
 //!
 //! A packet traces depth-first from a private stack until that is empty. When the scheduler says that
-//! there is nothing to steal, the older half of the stack, which leads to the most work, becomes a
-//! packet on this worker's deque. So the loop has no atomics of its own, and the scheduler's stealing
-//! and termination serve it as they serve any packet. A full stack is halved in the same way, so it
-//! never grows.
+//! there is nothing to steal, half of the stack becomes a packet on this worker's deque. So the loop has
+//! no atomics of its own, and the scheduler's stealing and termination serve it as they serve any
+//! packet. A full stack is halved in the same way, so it never grows.
 
 use super::forks::{as_of, Forks};
 use super::prefetch::prefetch_object;
 use super::router::{Outboxes, STOLEN_EDGES};
+use super::splitting::split;
 use super::workers::{Workers, STACK_EDGES};
 use crate::object::bytes_of;
 use crate::scheduler::{GCWork, GCWorkScheduler, GCWorker, WorkBucketStage};
@@ -332,7 +332,8 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
 
     #[cold]
     pub(super) fn share_half(&mut self) {
-        let edges = self.stack.drain(..self.stack.len() / 2).collect();
+        let mut edges = Vec::new();
+        split(&mut self.stack, &mut edges);
         self.share_edges(edges);
     }
 

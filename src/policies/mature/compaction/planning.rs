@@ -19,7 +19,7 @@ const MOST_DEAD_SHARE: f64 = 1.0 / 8.0;
 const DEAD_SHARE_OF_FREE: f64 = 1.0 / 16.0;
 
 /// The live bytes of a group, in regions, unless that would make too many.
-const GROUP_REGIONS: usize = 4;
+const GROUP_REGIONS: usize = 2;
 /// Each group leaves a region partly filled, so there is at most one for so many spare regions.
 const SPARE_REGIONS_PER_GROUP: usize = 8;
 
