@@ -14,9 +14,11 @@ use super::dacapo::{self, Iteration};
 use super::jvm::Launch;
 use super::latencies::Latencies;
 use super::logs::{read_lossy, GC_LOG, OUTPUT_LOG, STATS_FILE};
+use super::longest_pause::LongestPause;
 use super::pauses::Pauses;
 use super::process::{self, Usage};
 use super::program::{Kind, Program};
+use super::stats_file::StatsFile;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -79,6 +81,9 @@ pub struct Execution {
     pub iteration: Option<Iteration>,
     pub pauses: Option<Pauses>,
     pub mmtk_stats: Option<serde_json::Value>,
+    /// Of a collector's runs of a case, only the one with the longest keeps it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub longest_pause: Option<LongestPause>,
 }
 
 impl Execution {
@@ -100,8 +105,10 @@ impl Execution {
             gc_log = format!("\"{}\"", place(GC_LOG));
             let crash_report = format!("-XX:ErrorFile={}", place("hs_err.log"));
             launch.arguments.push(crash_report);
-            if let Some(file) = launch.environment.get_mut("MMTK_STATS_FILE") {
-                *file = place(file);
+            for variable in ["MMTK_STATS_FILE", "MMTK_TIMELINE_FILE"] {
+                if let Some(file) = launch.environment.get_mut(variable) {
+                    *file = place(file);
+                }
             }
         }
         launch
@@ -135,6 +142,7 @@ impl Execution {
             gc_log = iteration.part_of(&gc_log).into();
             dacapo::remove_scratch(folder);
         }
+        let stats = StatsFile::read(&folder.join(STATS_FILE));
         Ok(Self {
             outcome,
             exit: finished.status.map(|status| status.to_string()),
@@ -143,7 +151,8 @@ impl Execution {
             harness: passed.and_then(Harness::read),
             iteration,
             pauses: Pauses::from_log(&gc_log),
-            mmtk_stats: serde_json::from_str(&read_lossy(&folder.join(STATS_FILE))).ok(),
+            mmtk_stats: stats.figures,
+            longest_pause: stats.longest_pause,
         })
     }
 

@@ -41,6 +41,9 @@ pub struct Args {
     /// Give every collector transparent huge pages
     #[arg(long)]
     pub huge_pages: bool,
+    /// Have MMTk's collectors record a timeline, so that --html draws their longest pauses
+    #[arg(long)]
+    pub timeline: bool,
     #[command(flatten)]
     pub selection: selection::Args,
     #[command(flatten)]
@@ -57,9 +60,9 @@ pub fn measure(args: &Args) -> Result<(PathBuf, Results)> {
     // Minimum heaps are found with the most threads, so a sweep of threads keeps one heap.
     let testbed = Testbed::open(&args.testbed, args.threads.iter().copied().max())?;
     let heap = args.heap.iter().copied().min().unwrap_or(ROOMY_HEAP);
-    let collectors = testbed.probe(&args.collectors, heap, args.huge_pages)?;
+    let collectors = testbed.probe(&args.collectors, heap, args.huge_pages, args.timeline)?;
     if let Some(&largest) = args.heap.iter().max().filter(|largest| **largest != heap) {
-        testbed.probe(&collectors, largest, args.huge_pages)?;
+        testbed.probe(&collectors, largest, args.huge_pages, args.timeline)?;
     }
     let programs = selection.build(&testbed.jdk)?;
     let (cases, programs): (Vec<Case>, Vec<&Program>) =
@@ -131,6 +134,7 @@ fn grid<'a>(args: &Args, testbed: &Testbed, programs: &'a [Program]) -> Vec<(Cas
                     heap,
                     threads,
                     huge_pages: args.huge_pages,
+                    timeline: args.timeline,
                 };
                 let case = Case::new(program, terms, multiple, args.nominal_heaps);
                 grid.push((case, program));

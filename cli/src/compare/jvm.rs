@@ -14,8 +14,9 @@ use serde::{Deserialize, Serialize};
 use super::checksum;
 use super::collector::Collector;
 use super::heap::Mebibytes;
-use super::logs::{read_lossy, OUTPUT_LOG, STATS_FILE};
+use super::logs::{read_lossy, OUTPUT_LOG, STATS_FILE, TIMELINE_FILE};
 use super::process;
+use super::stats_file::StatsFile;
 
 const START_LIMIT: Duration = Duration::from_secs(60);
 
@@ -37,6 +38,8 @@ pub struct Terms {
     pub heap: Mebibytes,
     pub threads: usize,
     pub huge_pages: bool,
+    /// Only MMTk's collectors can record one.
+    pub timeline: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -106,11 +109,12 @@ impl Jdk {
                 ),
                 ("stats_file", STATS_FILE),
             ];
+            let timeline = terms.timeline.then_some(("timeline_file", TIMELINE_FILE));
             let users = collector
                 .options
                 .iter()
                 .map(|(name, value)| (name.as_str(), value.as_str()));
-            for (name, value) in ours.into_iter().chain(users) {
+            for (name, value) in ours.into_iter().chain(timeline).chain(users) {
                 environment.insert(format!("MMTK_{}", name.to_ascii_uppercase()), value.into());
             }
             "-XX:+UseThirdPartyHeap".into()
@@ -151,8 +155,8 @@ impl Jdk {
                 read_lossy(&log).trim_end()
             );
         }
-        let stats: serde_json::Value =
-            serde_json::from_str(&read_lossy(&folder.path().join(STATS_FILE))).unwrap_or_default();
+        let stats = StatsFile::read(&folder.path().join(STATS_FILE));
+        let stats = stats.figures.unwrap_or_default();
         let spelt = stats["plan"]
             .as_str()
             .filter(|plan| plan.eq_ignore_ascii_case(&collector.name));

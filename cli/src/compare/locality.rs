@@ -105,6 +105,7 @@ pub fn run(args: Args) -> Result<()> {
         threads: Vec::from_iter(args.threads),
         selection: args.selection,
         huge_pages: false,
+        timeline: false,
         testbed: args.testbed,
         output: args.output,
     })?;

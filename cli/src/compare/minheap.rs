@@ -43,7 +43,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let selection = args.selection.check()?;
     let testbed = Testbed::open(&args.testbed, args.threads)?;
-    let collectors = testbed.probe(&args.collectors, ROOMY_HEAP, false)?;
+    let collectors = testbed.probe(&args.collectors, ROOMY_HEAP, false, false)?;
     for program in selection.build(&testbed.jdk)? {
         for collector in &collectors {
             let heap = minimum_heap(&testbed, &program, collector)?;
@@ -141,6 +141,7 @@ impl Search<'_> {
             heap,
             threads: *threads,
             huge_pages: false,
+            timeline: false,
         };
         let limit = self.first_success.as_ref().map_or(*timeout, |normal| {
             Duration::from_secs_f64(normal.usage.wall_ms / 1e3 * SLOWDOWN_LIMIT)

@@ -18,6 +18,7 @@ mod latencies;
 mod load;
 pub mod locality;
 mod logs;
+mod longest_pause;
 mod machine;
 pub mod minheap;
 mod pauses;
@@ -28,6 +29,7 @@ mod results;
 mod rounds;
 mod selection;
 mod statistics;
+mod stats_file;
 mod store;
 mod suite;
 mod testbed;
@@ -46,7 +48,7 @@ pub struct Args {
     /// Run nothing, and report on a result file
     #[arg(long, value_name = "FILE", conflicts_with_all = [
         "collectors", "repetitions", "heap_multiple", "heap", "threads", "huge_pages", "output",
-        "nominal_heaps", "testbed", "selection"
+        "nominal_heaps", "timeline", "testbed", "selection"
     ])]
     show: Option<PathBuf>,
     #[command(flatten)]

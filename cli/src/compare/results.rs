@@ -45,6 +45,8 @@ pub struct Case {
     pub nominal: bool,
     pub threads: usize,
     pub huge_pages: bool,
+    #[serde(default)]
+    pub timeline: bool,
 }
 
 impl Case {
@@ -58,6 +60,7 @@ impl Case {
             nominal,
             threads: terms.threads,
             huge_pages: terms.huge_pages,
+            timeline: terms.timeline,
         }
     }
 
@@ -66,6 +69,7 @@ impl Case {
             heap: self.heap_mib,
             threads: self.threads,
             huge_pages: self.huge_pages,
+            timeline: self.timeline,
         }
     }
 
@@ -186,6 +190,7 @@ impl Results {
             ("heaps", differ(Case::chosen_heap)),
             ("GC threads", differ(|case| case.threads.to_string())),
             ("huge pages", differ(|case| case.huge_pages.to_string())),
+            ("--timeline", differ(|case| case.timeline.to_string())),
             ("JDK", (jdk(self), jdk(wanted))),
             ("JVM flags", (flags(self), flags(wanted))),
             ("count of cases", (count(self), count(wanted))),
@@ -225,6 +230,11 @@ impl Results {
         groups.into_iter().map(|group| group.1).collect()
     }
 
+    pub fn has_timelines(&self) -> bool {
+        self.cases.iter().any(|case| case.timeline)
+            && self.collectors.iter().any(Collector::is_mmtk)
+    }
+
     pub fn runs_of(&self, case: usize, collector: usize) -> impl Iterator<Item = &Run> {
         self.runs
             .iter()
@@ -261,9 +271,22 @@ impl Results {
             })
     }
 
+    /// Takes its pause from whichever has the shorter: `run`, or an earlier round of it.
+    fn drop_shorter_pause(&mut self, run: &mut Run) {
+        let length = |run: &Run| Some(run.execution.longest_pause.as_ref()?.pause_ms);
+        let series = |run: &Run| (run.slot.case, run.slot.collector);
+        let mut earlier = self.runs.iter_mut();
+        match earlier.find(|kept| series(kept) == series(run) && length(kept).is_some()) {
+            Some(kept) if length(kept) < length(run) => kept.execution.longest_pause = None,
+            Some(_) => run.execution.longest_pause = None,
+            None => {}
+        }
+    }
+
     /// Adds a run, and marks as wrong the runs of its workload, in any heap, whose checksum is not the
     /// accepted one: the commonest under HotSpot's collectors, or else of all, or else the earliest.
-    pub fn record(&mut self, run: Run) {
+    pub fn record(&mut self, mut run: Run) {
+        self.drop_shorter_pause(&mut run);
         let workload = &self.cases[run.slot.case].workload;
         let is_alike = |run: &Run| self.cases[run.slot.case].workload == *workload;
         self.runs.push(run);

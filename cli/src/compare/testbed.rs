@@ -64,11 +64,13 @@ impl Testbed {
         collectors: &[Collector],
         heap: Mebibytes,
         huge_pages: bool,
+        timeline: bool,
     ) -> Result<Vec<Collector>> {
         let terms = Terms {
             heap,
             threads: self.threads,
             huge_pages,
+            timeline,
         };
         collectors
             .iter()

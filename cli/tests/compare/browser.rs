@@ -12,7 +12,7 @@ const NAME: &str = "\"><img/src=x>&amp;";
 const NAPS: &str = "NAPS:-Da=</title></svg><marquee>";
 
 /// See inspect.html for the account that it returns.
-fn open_report(jdk: &StandIn) -> Value {
+pub fn open_report(jdk: &StandIn) -> Value {
     numagc::packages::install(&["chromium", "fonts-dejavu-core"]).unwrap();
     fs::write(jdk.path("inspect.html"), include_str!("inspect.html")).unwrap();
     let mut chromium = Command::new("chromium");

@@ -10,4 +10,5 @@ mod runs;
 mod stand_in;
 mod suite;
 mod sweeps;
+mod timeline;
 mod warnings;

@@ -18,7 +18,7 @@ const LETTER_WIDTH: f64 = 7.0;
 const HEADROOM: f64 = 1.5;
 
 /// Okabe and Ito's colours, which readers with any kind of colour vision tell apart.
-const COLOURS: [&str; 8] = [
+pub const COLOURS: [&str; 8] = [
     "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000", "#f0e442",
 ];
 
@@ -151,7 +151,7 @@ impl Chart<'_> {
     }
 
     fn axes(&self, layout: &Layout) -> Markup {
-        let decimals = (-layout.step.log10().floor()).max(0.0) as usize;
+        let decimals = decimals(layout.step);
         // Numbers can crowd together, and then only those with room are named.
         let mut taken_to = f64::MIN;
         let named = iter::zip(&self.places, &layout.centres).filter(|(name, x)| {
@@ -216,7 +216,7 @@ fn whisker(x: f64, low: f64, high: f64) -> String {
 }
 
 /// A round step, and how many of it, at most 6, reach `highest`.
-fn ticks(highest: f64) -> (f64, usize) {
+pub fn ticks(highest: f64) -> (f64, usize) {
     let least = highest / 6.0;
     let power = 10f64.powf(least.log10().floor());
     let round = [1.0, 2.0, 5.0]
@@ -226,7 +226,12 @@ fn ticks(highest: f64) -> (f64, usize) {
     (step, (highest / step).ceil().min(6.0) as usize)
 }
 
-fn pixel(position: f64) -> f64 {
+/// How many tell the ticks of a round `step` apart.
+pub fn decimals(step: f64) -> usize {
+    (-step.log10().floor()).max(0.0) as usize
+}
+
+pub fn pixel(position: f64) -> f64 {
     (position * 10.0).round() / 10.0
 }
 

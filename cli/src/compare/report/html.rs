@@ -6,8 +6,11 @@ use super::chart::Chart;
 use super::metric::{CPU_TIME, GC_TIME, LATENCIES, PAUSES, TIME};
 use super::plots;
 use super::summary::{Summary, NO_FIGURE};
+use super::timeline::{self, Timeline};
 use super::traffic::{Traffic, SHARES};
 use crate::compare::jvm::Launch;
+use crate::compare::results::Run;
+use crate::compare::statistics::Estimate;
 
 pub fn page(summary: &Summary) -> String {
     let title = format!("Collectors compared: {}", summary.collectors.join(", "));
@@ -28,6 +31,7 @@ pub fn page(summary: &Summary) -> String {
                     ul #warnings { @for warning in &summary.warnings { li { (warning) } } }
                 }
                 (times(summary))
+                section #timelines { h2 { "Longest pauses" } (timelines(summary)) (parallelism(summary)) }
                 section #locality { h2 { "Locality" } (locality(summary)) }
                 section #traffic { h2 { "Traffic between nodes" } (traffic(summary)) }
                 section #settings { h2 { "Settings" } (settings(summary)) }
@@ -113,6 +117,89 @@ fn table(summary: &Summary) -> Markup {
             "The baseline's row holds its own figures. A ratio is " b.lower { "blue" }
             " if its whole interval is below 1, and " b.higher { "orange" } " if it is above. "
             "In the plots, whiskers are the intervals, and a failure leaves a gap."
+        }
+    }
+}
+
+/// The heading, collector and runs of each row in which no run failed.
+fn passed<'a>(summary: &'a Summary) -> Vec<(&'a str, &'a str, Vec<&'a Run>)> {
+    let mut rows = Vec::new();
+    for (case, block) in summary.cases.iter().enumerate() {
+        for (collector, label) in summary.collectors.iter().enumerate() {
+            if summary.results.failure_of(case, collector).is_none() {
+                let runs = summary.results.runs_of(case, collector).collect();
+                rows.push((block.heading.as_str(), label.as_str(), runs));
+            }
+        }
+    }
+    rows
+}
+
+fn timelines(summary: &Summary) -> Markup {
+    let mut timelines = Vec::new();
+    for (heading, collector, runs) in passed(summary) {
+        timelines.extend(runs.into_iter().find_map(|run| {
+            Some(Timeline {
+                heading,
+                collector,
+                round: run.slot.round + 1,
+                pause: run.execution.longest_pause.as_ref()?,
+            })
+        }));
+    }
+    let otherwise = if summary.results.has_timelines() {
+        "No collector recorded a pause and passed all its runs."
+    } else {
+        "Run the comparison with --timeline to see inside the longest pause of each of MMTk's collectors."
+    };
+    html! {
+        (figures(timeline::render(&timelines), otherwise))
+        @if !timelines.is_empty() {
+            p.note {
+                "Each is the longest pause of all rounds, with a row for each worker. Grey is waiting, and white is time "
+                "in no phase. Where phases are too brief to draw, the one that took most of the time is shown. "
+                "The legend's times are sums over all rows."
+            }
+        }
+    }
+}
+
+fn parallelism(summary: &Summary) -> Markup {
+    let mut rows = Vec::new();
+    for (heading, collector, runs) in passed(summary) {
+        let bounds = ["young", "full"].map(|kind| {
+            let bound =
+                |run: &&Run| run.execution.mmtk_stats.as_ref()?["parallelism"][kind].as_f64();
+            Estimate::of(&Vec::from_iter(runs.iter().filter_map(bound)))
+        });
+        if bounds.iter().any(Option::is_some) {
+            rows.push((heading, collector, bounds));
+        }
+    }
+    html! {
+        @if !rows.is_empty() {
+            h3 { "Parallelism: a measured bound" }
+            table {
+                thead { tr { th { "collector" } th { "young pauses" } th { "full pauses" } } }
+                @for rows in rows.chunk_by(|a, b| a.0 == b.0) {
+                    tbody {
+                        tr.heading { th colspan="3" { (rows[0].0) } }
+                        @for (_, collector, bounds) in rows {
+                            tr {
+                                th { (collector) }
+                                @for bound in bounds {
+                                    td { (bound.map_or(NO_FIGURE.into(), |bound| bound.to_string())) }
+                                }
+                            }
+                        }
+                    }
+                }
+            }
+            p.note {
+                "Parallelism is the total work of the pauses over their total span, the longest chain of parts that must "
+                "follow each other, both measured by the threads' CPU clocks. It is an upper bound on the speed-up that more "
+                "cores could give, and not a speed-up. Each figure is the mean of the rounds that had such a pause."
+            }
         }
     }
 }

@@ -8,6 +8,7 @@ mod noise;
 mod plots;
 mod summary;
 mod table;
+mod timeline;
 pub mod traffic;
 
 use std::fs;

@@ -163,6 +163,9 @@ impl<'a> Summary<'a> {
         {
             lines.push("Times and pauses are those of DaCapo's last iteration.".into());
         }
+        if results.has_timelines() {
+            lines.push("MMTk's collectors recorded a timeline, which adds to their times.".into());
+        }
         if self.pending_runs > 0 {
             lines.push(format!(
                 "Unfinished. Runs still to make: {}.",
