@@ -68,9 +68,10 @@ fn each_hook_that_skips_code_notices_a_new_last_statement_in_its_function() {
         text.insert_str(last_line, " new_step();");
         let outcome = apply_all(hooks::all(), &changed).map(drop);
         let error = outcome.expect_err(hook.reason);
-        assert_eq!(error.lines().count(), 1, "{error}");
+        // The new statement may also part the anchor of another hook.
+        let changed = Vec::from_iter(error.lines().filter(|line| line.contains("has changed")));
         assert!(
-            error.contains(hook.reason) && error.contains("has changed"),
+            matches!(changed[..], [line] if line.contains(hook.reason)),
             "{error}"
         );
     }

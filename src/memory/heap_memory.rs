@@ -100,7 +100,8 @@ impl Memory {
         Ok(Self {
             span,
             max_bytes: settings.max_bytes,
-            pools: Pools::new(&topology, regions.count(), chunk_bytes / regions.bytes()),
+            pools: Pools::new(&topology, regions.count(), chunk_bytes / regions.bytes())
+                .sparing_runs(settings.max_bytes.div_ceil(regions.bytes())),
             regions,
             topology,
             page_bytes: settings.page_bytes,

@@ -74,6 +74,8 @@ pub(super) struct Pools {
     owners: Box<[AtomicU8]>,
     chunk_regions: usize,
     region_count: usize,
+    /// Unused chunks from this region on are kept for long runs, while a single region can be had elsewhere.
+    kept_from: usize,
 }
 
 impl Pools {
@@ -98,9 +100,16 @@ impl Pools {
             owners: (0..chunks).map(|_| AtomicU8::new(unused as u8)).collect(),
             chunk_regions,
             region_count,
+            kept_from: region_count,
         };
         pools.lock(unused).runs.insert(0..region_count);
         pools
+    }
+
+    /// Keeps the addresses beyond a heap of so many regions for long runs, or as many as the heap has.
+    pub fn sparing_runs(self, heap_regions: usize) -> Self {
+        let kept_from = heap_regions.max(self.region_count.saturating_sub(heap_regions));
+        Self { kept_from, ..self }
     }
 
     fn lock(&self, pool: usize) -> MutexGuard<'_, FreeRegions> {
@@ -171,15 +180,20 @@ impl Pools {
             self.put(chunks.start..taken.start, |_| false);
             self.put(taken.end..chunks.end, |_| false);
         };
-        let others = || self.pools[pool].others.iter().copied();
-        let mut givers = std::iter::once(self.unused()).chain(others());
+        let others =
+            || (self.pools[pool].others.iter().copied()).filter(|&other| other != self.unused());
+        let unused = self.lock(self.unused()).runs.longest();
+        let is_kept = count == 1 && unused.is_some_and(|run| run.start >= self.kept_from);
+        let mut givers = (!is_kept)
+            .then_some(self.unused())
+            .into_iter()
+            .chain(others());
         if let Some(chunks) = givers.find_map(|other| self.take_chunks(other, count)) {
             let taken = chunks.start..chunks.start + count;
             adopt(chunks, &taken);
             return Some(taken);
         }
-        let mut lenders = others().filter(|&other| other != self.unused());
-        if let Some(borrowed) = lenders.find_map(|other| self.lock(other).take(count)) {
+        if let Some(borrowed) = others().find_map(|other| self.lock(other).take(count)) {
             return Some(borrowed);
         }
         let (taken, chunks) = self.take_across_pools(count, pool)?;

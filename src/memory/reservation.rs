@@ -27,19 +27,21 @@ const OPENED_BYTES: usize = 8 * MIB;
 ///
 /// Only the budget limits what is resident, so more addresses cost no memory. They let a large
 /// object find a run of pages without moving others. If the process's address space is limited, the
-/// heap prefers only a quarter of what the limit leaves beyond the least and 2 GiB.
+/// heap prefers only a quarter of what it could have beyond the least.
 pub fn address_space_for(max_heap_bytes: usize) -> RangeInclusive<usize> {
     let whole_chunks = |bytes: usize| bytes / BYTES_IN_CHUNK * BYTES_IN_CHUNK;
+    let bare = max_heap_bytes.saturating_add(3 * BYTES_IN_CHUNK);
     // The thirty-second covers the ends of regions that the next object did not fit in.
-    let least = max_heap_bytes.saturating_add(max_heap_bytes / 32 + 3 * BYTES_IN_CHUNK);
-    let spare = |limit: usize| limit.saturating_sub(least).saturating_sub(RUNTIME_BYTES);
-    let preferred = (max_heap_bytes / 100)
+    let mut least = bare.saturating_add(max_heap_bytes / 32);
+    let mut preferred = (max_heap_bytes / 100)
         .saturating_mul(268)
-        .saturating_add(512 * MIB)
-        .min(
-            limits::address_space()
-                .map_or(usize::MAX, |limit| least.saturating_add(spare(limit) / 4)),
-        );
+        .saturating_add(512 * MIB);
+    if let Some(limit) = limits::address_space() {
+        // The side tables take up to a sixteenth more.
+        let affordable = limit.saturating_sub(RUNTIME_BYTES) / 17 * 16;
+        least = affordable.clamp(bare, least);
+        preferred = preferred.min(least + affordable.saturating_sub(least) / 4);
+    }
     whole_chunks(least)..=whole_chunks(preferred.max(least))
 }
 

@@ -10,10 +10,11 @@
 //! and prefetches a target when it pushes the edge. A trace that sends edges to other nodes keeps
 //! the queue, because it must not prefetch what it sends.
 
+use super::forks::as_of;
 use super::prefetch::prefetch_run;
 use super::tracer::{Closure, Tracer};
 use crate::scheduling::wants_work;
-use crate::statistics::recording::enter_phase;
+use crate::statistics::recording::{enter_phase, set_chain};
 use crate::vm::VMBinding;
 
 const PREFETCH_EDGES: usize = 8;
@@ -40,7 +41,18 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
         }
     }
 
-    pub(super) fn drain_stack(&mut self) {
+    /// With an empty stack: traces the forks, newest first, and returns to the caller's own chain.
+    #[cold]
+    fn trace_forks(&mut self) {
+        let mut own = None;
+        while let Some(made) = self.forks.take_newest(&mut self.stack) {
+            own = own.or(set_chain(|_| made));
+            self.drain_stack();
+        }
+        set_chain(|present| own.unwrap_or(present));
+    }
+
+    fn drain_stack(&mut self) {
         let workers = self.closure.workers();
         match (workers.router.is_some(), workers.counted) {
             (false, false) if C::COPIES => self.drain_in_order::<false>(),
@@ -129,14 +141,17 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
             if let Some(router) = router {
                 self.send_all(router);
             }
-            if !self.forks.is_empty() {
-                self.share_fork();
+            if let Some((edges, made)) = self.forks.take_oldest() {
+                as_of(made, || self.share_edges(edges));
             } else if self.stack.len() >= 2 {
                 self.share_half();
             }
         }
         if self.is_recorded {
-            self.fork();
+            // To cost little, this is less often than a thief could, which only lengthens the span.
+            // Marking is quicker than copying, and has a queue to refill.
+            let period = if C::COPIES { 2 } else { 8 };
+            self.forks.split_now_and_then(&mut self.stack, period);
         }
     }
 }

@@ -6,9 +6,7 @@
 //! separately, from the chain that the fork had when it was made.
 
 use super::splitting::split;
-use super::tracer::{Closure, Tracer};
 use crate::statistics::recording::{chain, set_chain, Chain};
-use crate::vm::VMBinding;
 
 pub(super) struct Forks<E> {
     edges: Vec<E>,
@@ -28,7 +26,7 @@ impl<E> Default for Forks<E> {
     }
 }
 
-impl<E> Forks<E> {
+impl<E: Copy> Forks<E> {
     pub fn add(&mut self, edges: impl ExactSizeIterator<Item = E>, chain: Chain) {
         self.forks.push((edges.len(), chain));
         self.edges.extend(edges);
@@ -37,42 +35,30 @@ impl<E> Forks<E> {
     pub fn is_empty(&self) -> bool {
         self.forks.is_empty()
     }
-}
 
-impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
-    /// Called at each look at the scheduler. To cost little, it halves the stack less often than a
-    /// thief could, which can only make the span longer. Marking is quicker, and has a queue to refill.
-    pub(super) fn fork(&mut self) {
-        self.forks.periods += 1;
-        if self.forks.periods >= if C::COPIES { 2 } else { 8 } && self.stack.len() >= 2 {
-            self.forks.periods = 0;
+    /// Called at each look at the scheduler. Halves the stack at every `period`th.
+    pub fn split_now_and_then(&mut self, stack: &mut Vec<E>, period: usize) {
+        self.periods += 1;
+        if self.periods >= period && stack.len() >= 2 {
+            self.periods = 0;
             if let Some(chain) = chain() {
-                self.forks.forks.push((self.stack.len() / 2, chain));
-                split(&mut self.stack, &mut self.forks.edges);
+                self.forks.push((stack.len() / 2, chain));
+                split(stack, &mut self.edges);
             }
         }
     }
 
-    /// With an empty stack: traces the forks, newest first, and returns to the caller's own chain.
-    pub(super) fn trace_forks(&mut self) {
-        let mut own = None;
-        while let Some((edges, made)) = self.forks.forks.pop() {
-            own = own.or(set_chain(|_| made));
-            let first = self.forks.edges.len() - edges;
-            self.stack.extend(self.forks.edges.drain(first..));
-            self.forks.periods = 0;
-            self.drain_stack();
-        }
-        if let Some(own) = own {
-            set_chain(|_| own);
-        }
+    /// Moves the newest fork to an empty stack.
+    pub fn take_newest(&mut self, stack: &mut Vec<E>) -> Option<Chain> {
+        let (edges, made) = self.forks.pop()?;
+        stack.extend(self.edges.drain(self.edges.len() - edges..));
+        self.periods = 0;
+        Some(made)
     }
 
-    /// Leaves the oldest fork to a worker that really is idle. There must be one.
-    pub(super) fn share_fork(&mut self) {
-        let (edges, made) = self.forks.forks.remove(0);
-        let edges = self.forks.edges.drain(..edges).collect();
-        as_of(made, || self.share_edges(edges));
+    pub fn take_oldest(&mut self) -> Option<(Vec<E>, Chain)> {
+        let (edges, made) = (!self.is_empty()).then(|| self.forks.remove(0))?;
+        Some((self.edges.drain(..edges).collect(), made))
     }
 }
 

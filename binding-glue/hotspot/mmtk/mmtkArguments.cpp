@@ -7,7 +7,11 @@
 #include "runtime/globals_extension.hpp"
 #include "runtime/java.hpp"
 
-void MMTkArguments::initialize_alignments() { HeapAlignment = SpaceAlignment = 2 * M; }
+void MMTkArguments::initialize_alignments() {
+  HeapAlignment = 2 * M;
+  // It only bounds -XX:SurvivorRatio, so it is Parallel's.
+  SpaceAlignment = 512 * K;
+}
 
 // MMTk's own options win over the flags, which then report what is in force.
 void MMTkArguments::configure_mmtk() {

@@ -20,10 +20,12 @@ pub(super) struct EmptyPages {
 impl EmptyPages {
     pub fn new(memory: Arc<Memory>) -> Self {
         let nodes = memory.topology.node_count();
+        let heap_regions = memory.max_bytes.div_ceil(memory.regions.bytes());
+        let spare_regions = memory.regions.count().saturating_sub(heap_regions);
         Self {
             by_node: (0..nodes).map(|_| SegQueue::new()).collect(),
             regions: Default::default(),
-            most_regions: memory.max_bytes.div_ceil(memory.regions.bytes()) + nodes,
+            most_regions: heap_regions + nodes.min(spare_regions / 8),
             memory,
         }
     }

@@ -3,13 +3,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import jdk.internal.misc.Unsafe;
 
-/** A steady flow of dead buffers, of each length in the argument, reuses its pages. */
+/**
+ * A steady flow of dead buffers, of each length in the first argument, reuses its pages. The second
+ * says how many times the heap's size is allocated before the flow counts as steady.
+ */
 final class PageReuse {
   private static final long HEAP = Runtime.getRuntime().maxMemory();
 
   public static void main(String[] args) throws IOException {
     for (int length : Buffer.lengths(args[0])) {
-      allocate(length, 3 * HEAP);
+      allocate(length, Integer.parseInt(args[1]) * HEAP);
       long before = faultedBytes();
       allocate(length, 5 * HEAP);
       long faulted = faultedBytes() - before;

@@ -57,7 +57,10 @@ fn buffers_of_mixed_sizes_take_no_more_memory_than_under_g1() {
 #[test]
 fn dead_buffers_of_any_size_reuse_their_pages() {
     for java in Java::ours() {
-        java.flags("-Xms128m -Xmx128m")
-            .passes("PageReuse 1000,8192,20k,64k,140k,1126k,9000k");
+        java.clone()
+            .flags("-Xms128m -Xmx128m")
+            .passes("PageReuse 1000,8192,20k,64k,140k,1126k 3");
+        // Each young collection promotes one such buffer, so the old generation is slow to fill.
+        java.flags("-Xms512m -Xmx512m").passes("PageReuse 9000k 16");
     }
 }

@@ -49,6 +49,13 @@ fn xmn_is_obeyed_up_to_nearly_the_whole_heap() {
 }
 
 #[test]
+fn a_survivor_ratio_that_parallel_takes_is_taken() {
+    for java in [Java::hotspot("Parallel"), Java::naps()] {
+        java.flags("-XX:SurvivorRatio=128").passes("Hello");
+    }
+}
+
+#[test]
 fn oops_stay_compressed_up_to_31_gb() {
     for java in Java::ours() {
         for (flags, compressed) in [
