@@ -65,7 +65,7 @@ class MMTkHeap : public CollectedHeap {
   MetaWord* satisfy_failed_metadata_allocation(ClassLoaderData* loader, size_t words,
                                                Metaspace::MetadataType type) override {
     return _is_ours ? CollectedHeap::satisfy_failed_metadata_allocation(loader, words, type)
-                       : nullptr;
+                    : nullptr;
   }
 
   // Under MMTk's own plans, a JNI critical section holds the GC locker instead.
