@@ -7,6 +7,7 @@ use crate::util::options::Options;
 pub(super) fn idle_options(options: &Options, is_generational: Option<bool>) -> Vec<&'static str> {
     let generational = [
         ("barrier", options.barrier.was_set()),
+        ("card_summary", options.card_summary.was_set()),
         ("numa_young", options.numa_young.was_set()),
         ("numa_old", options.numa_old.was_set()),
         ("numa_copy", options.numa_copy.was_set()),

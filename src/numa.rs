@@ -15,8 +15,8 @@ pub use crate::policies::segregated::{
 pub use crate::statistics::recording::{enter_phase, PhaseGuard, PhaseTimes, ThreadTime};
 
 use crate::util::options::{Options, PlanSelector};
-use crate::vm::VMBinding;
-use crate::MMTK;
+use crate::vm::{ActivePlan, VMBinding};
+use crate::{Mutator, MMTK};
 use std::any::Any;
 
 /// Starts a collection under any plan, unless one is requested already, and does not wait for it.
@@ -84,6 +84,28 @@ pub fn is_generational(plan: PlanSelector) -> Option<bool> {
 pub fn affordable_workers(wanted: usize, max_heap_bytes: usize) -> usize {
     let addresses = *address_space_for(max_heap_bytes).end();
     crate::topology::limits::affordable_workers(wanted, addresses)
+}
+
+/// How many workers, from ordinal 0 on, must be running for a collection that starts now. A binding may
+/// leave the others unstarted until this rises. Under MMTk's own plans or scheduler it is all of them.
+pub fn needed_workers<VM: VMBinding>(mmtk: &MMTK<VM>) -> usize {
+    /// Less than this for each worker would take no longer to trace than to share out.
+    const BYTES_PER_WORKER: usize = 2 << 20;
+    const MUTATORS_PER_WORKER: usize = 16;
+    let Some(heap) = heap(mmtk) else {
+        return mmtk.scheduler.num_workers();
+    };
+    let for_heap = heap.memory().0.committed_bytes() / BYTES_PER_WORKER;
+    let for_stacks = VM::VMActivePlan::number_of_mutators() / MUTATORS_PER_WORKER;
+    mmtk.scheduler.numa.workers_for(for_heap + for_stacks)
+}
+
+/// For a binding that takes buffers from the heap itself: says that the mutator's thread is the calling
+/// one, so that a worker of its present node can scan its stack.
+pub fn note_node<VM: VMBinding>(mmtk: &MMTK<VM>, mutator: &mut Mutator<VM>) {
+    if let Some(heap) = heap(mmtk) {
+        crate::collector::note_node(mutator, heap.memory().0.topology.current_node());
+    }
 }
 
 /// For people to read: this machine's nodes, and where the workers would go under these options.

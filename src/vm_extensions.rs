@@ -33,6 +33,12 @@ macro_rules! object_model_items {
 
 macro_rules! scanning_items {
     () => {
+        /// Whether the trace may start while roots are still being scanned. The binding then has no
+        /// pinning roots, and its scans of roots can bear that objects move meanwhile.
+        fn roots_may_overlap_trace() -> bool {
+            false
+        }
+
         /// Whether `scan_array_part` can scan the object. Its slots must then have addresses.
         #[inline(always)]
         fn is_reference_array(_object: $crate::util::ObjectReference) -> bool {

@@ -140,6 +140,12 @@ pub const HOOKS: &[Hook] = &[
         },
     },
     Hook {
+        reason: "Our plans make the packets that scan roots, with each stack's node in mind",
+        file: "scheduler/gc_work.rs",
+        anchor: "impl<C: GCWorkContext> StopMutators<C> {",
+        edit: After("pub(crate) fn without_roots() -> Self { Self { skip_roots: true, ..Self::new() } }"),
+    },
+    Hook {
         reason: "A binding can start a collection without blocking",
         file: "util/heap/gc_trigger.rs",
         anchor: "fn request(&self)",

@@ -46,13 +46,13 @@ pub const HOOKS: &[Hook] = &[
         reason: "A packet in a bucket knows what it follows",
         file: "scheduler/work_bucket.rs",
         anchor: "fn push(&self, w: Box<dyn GCWork<VM>>) {",
-        edit: After("let w = crate::scheduling::stamped(w);"),
+        edit: After("let w = crate::scheduling::for_bucket(w);"),
     },
     Hook {
         reason: "So do packets that are added together",
         file: "scheduler/work_bucket.rs",
         anchor: "for w in ws {",
-        edit: After("let w = crate::scheduling::stamped(w);"),
+        edit: After("let w = crate::scheduling::for_bucket(w);"),
     },
     Hook {
         reason: "So does a packet that a worker keeps",

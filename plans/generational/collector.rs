@@ -40,11 +40,14 @@ impl<VM: VMBinding> Generational<VM> {
         let large = Arc::new(large.map_err(refused_tables)?);
         let mature = Mature::new(memory.clone(), large, choices.old_policy(), log_bits);
         let mature = Arc::new(mature.map_err(refused_tables)?);
+        if !*options.card_summary {
+            mature.cards.do_without_summary();
+        }
         let nursery = Arc::new(Nursery::new(
             mature.clone(),
             choices.young_policy(),
             *options.alloc_buffers,
-            scheduler.numa.refills(),
+            scheduler,
         ));
         let rules = settings::young_rules(options, &bytes);
         let heap = GenerationalHeap::new(nursery.clone(), bytes, rules);

@@ -7,9 +7,9 @@ use crate::memory::{Memory, LARGE_OBJECT_BYTES, WORD_BYTES};
 use crate::policies::mature::Mature;
 use crate::policies::nursery::{AgeTable, Nursery};
 use crate::util::constants::BYTES_IN_PAGE;
-use crate::util::Address;
+use crate::util::{Address, ObjectReference};
 use std::ops::{Range, RangeInclusive};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -18,8 +18,9 @@ pub struct GenerationalHeap {
     pub(super) nursery: Arc<Nursery>,
     pub(super) failures: AllocationFailures,
     memory: Arc<Memory>,
-    /// It is set once, before it matters, so it is relaxed.
+    /// Each is set once, before it matters, so they are relaxed.
     moves_large_objects: AtomicBool,
+    most_buffer_bytes: AtomicUsize,
     state: Mutex<State>,
 }
 
@@ -36,7 +37,8 @@ struct State {
 /// What a binding calls, besides [`Heap`].
 impl GenerationalHeap {
     /// From `min` to `desired` bytes of eden on the calling thread's node, but no more than
-    /// `LARGE_OBJECT_BYTES`. They are not zeroed, and a collection takes back what is unused.
+    /// `LARGE_OBJECT_BYTES` unless [`Self::allow_large_buffers`] has been called. They are not zeroed,
+    /// and a collection takes back what is unused.
     ///
     /// On failure the caller starts a collection, which makes room if it can.
     pub fn allocate_buffer(&self, min: usize, desired: usize) -> Option<Range<Address>> {
@@ -44,9 +46,25 @@ impl GenerationalHeap {
             return None;
         }
         let least = min.max(1).next_multiple_of(WORD_BYTES);
-        let desired = desired.clamp(least, LARGE_OBJECT_BYTES) / WORD_BYTES * WORD_BYTES;
+        let desired =
+            desired.clamp(least, self.most_buffer_bytes.load(Relaxed)) / WORD_BYTES * WORD_BYTES;
         self.failures
             .noting(self.nursery.allocate(least, desired), least)
+    }
+
+    /// Lets `desired` be up to the size that this returns, which is a region unless addresses are scarce.
+    /// Any object that fits may be put in such a buffer, and is then moved as a small one is.
+    pub fn allow_large_buffers(&self) -> usize {
+        let bytes = self.memory.most_buffer_bytes();
+        self.most_buffer_bytes.store(bytes, Relaxed);
+        bytes
+    }
+
+    /// Does what the write barrier does, for a worker that stores to a field of an object that is no
+    /// array. The strong trace must be over.
+    #[inline]
+    pub fn remember(&self, holder: ObjectReference) {
+        self.mature().cards.dirty(holder.to_raw_address());
     }
 
     /// Room for one object on the calling thread's node, not zeroed. It never moves, unless
@@ -159,6 +177,7 @@ impl GenerationalHeap {
             nursery,
             failures: Default::default(),
             moves_large_objects: false.into(),
+            most_buffer_bytes: LARGE_OBJECT_BYTES.into(),
             state: Mutex::new(State {
                 limits: sizing.limits(0, 0, 0),
                 sizing,
@@ -188,7 +207,7 @@ impl GenerationalHeap {
         let bytes = bytes.max(1).next_multiple_of(BYTES_IN_PAGE);
         let node = self.memory.topology.current_node();
         let allocate = || self.mature().large.allocate(node, bytes, is_movable);
-        let start = self.nursery.eden_budget.pay(bytes, allocate);
+        let start = self.nursery.eden_budget.pay(node, bytes, allocate);
         self.failures.noting(start, bytes)
     }
 

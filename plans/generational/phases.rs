@@ -43,6 +43,7 @@ impl<VM: VMBinding> Generational<VM> {
             scheduler,
             &[
                 (Stage::Prepare, "Preparing", Self::begin_young),
+                (Stage::Release, "Freeing", Self::free_young),
                 (Stage::Final, "Finishing", Self::finish_young),
             ],
         )
@@ -76,6 +77,10 @@ impl<VM: VMBinding> Generational<VM> {
         if !slots.is_empty() {
             schedule_slots::<VM, Young>(worker.mmtk, slots);
         }
+    }
+
+    fn free_young(&'static self, worker: &mut GCWorker<VM>) {
+        self.scavenge.schedule_freeing(worker.scheduler());
     }
 
     fn finish_young(&self, _: &mut GCWorker<VM>) {

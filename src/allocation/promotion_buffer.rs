@@ -53,6 +53,13 @@ impl PromotionBuffer {
         Some(piece.start)
     }
 
+    /// Takes back the room that was given last, unless that was a piece of its own.
+    pub fn undo(&mut self, start: Address, bytes: usize) {
+        if start + bytes == self.cursor {
+            self.cursor = start;
+        }
+    }
+
     /// The whole cards that are left.
     pub fn unused(&self) -> Range<Address> {
         self.cursor.align_up(CARD_BYTES)..self.end

@@ -8,11 +8,13 @@ mod mutator;
 mod plan;
 mod request;
 mod reservation;
+mod roots;
 mod schedule;
 mod slow_path;
 
 pub use heap::Heap;
 pub(crate) use heap::MemoryOf;
+pub(crate) use mutator::note_node;
 pub(crate) use mutator::MutatorState;
 pub(crate) use plan::{AnyRegionPlan, Collector, RegionPlan};
 pub(crate) use request::Request;

@@ -5,12 +5,14 @@ use crate::plan::barriers::Barrier;
 use crate::plan::mutator_context::{MutatorBuilder, MutatorConfig};
 use crate::policies::segregated::{PagedHeap, Pump};
 use crate::policy::space::Space;
+use crate::topology::NodeId;
 use crate::util::alloc::{Allocator, AllocatorSelector, BumpAllocator};
 use crate::util::{Address, VMMutatorThread, VMWorkerThread};
 use crate::vm::VMBinding;
 use crate::{AllocationSemantics, Mutator, MMTK};
 use enum_map::{enum_map, EnumMap};
 use std::cell::UnsafeCell;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
 
 pub(super) static ALLOCATORS: LazyLock<EnumMap<AllocationSemantics, AllocatorSelector>> =
@@ -37,6 +39,14 @@ pub(crate) struct MutatorState<VM: VMBinding> {
     /// Empty under upstream's plans.
     pub slow_path: OnceLock<&'static dyn SlowPath<VM>>,
     pub(super) pumps: Pumps,
+    /// One more than the node on which its thread last took a buffer, or zero. It is only a hint.
+    node: AtomicU8,
+}
+
+impl<VM: VMBinding> MutatorState<VM> {
+    pub(super) fn note_node(&self, node: NodeId) {
+        self.node.store(node.index() as u8 + 1, Relaxed);
+    }
 }
 
 /// One for each size class, from the first allocation on.
@@ -90,6 +100,23 @@ pub(super) fn assemble<VM: VMBinding>(
 fn default_allocator<VM: VMBinding>(mutator: &mut Mutator<VM>) -> &mut BumpAllocator<VM> {
     // SAFETY: `assemble` initialised this allocator, as a bump allocator.
     unsafe { mutator.allocator_impl_mut_for_semantic(AllocationSemantics::Default) }
+}
+
+/// The mutator must be of one of our plans, as for the next.
+pub(crate) fn note_node<VM: VMBinding>(mutator: &mut Mutator<VM>, node: NodeId) {
+    default_allocator(mutator)
+        .get_context()
+        .numa
+        .note_node(node);
+}
+
+pub(super) fn node_of<VM: VMBinding>(mutator: &mut Mutator<VM>) -> Option<NodeId> {
+    let stored = default_allocator(mutator)
+        .get_context()
+        .numa
+        .node
+        .load(Relaxed);
+    Some(NodeId::new(stored.checked_sub(1)?.into()))
 }
 
 fn drop_buffers<VM: VMBinding>(mutator: &mut Mutator<VM>, _: VMWorkerThread) {

@@ -3,17 +3,18 @@
 //! None is meant for a particular worker, so a pause never waits for an idle one to wake.
 
 use super::plan::{Collector, RegionPlan};
+use super::roots::{self, schedule_roots};
 use crate::memory::Memory;
 use crate::scheduler::gc_work::StopMutators;
 use crate::scheduler::{GCWorkScheduler, GCWorker, WorkBucketStage as Stage};
 use crate::scheduling::packet;
 use crate::statistics::recording::enter_phase;
 use crate::tracing::phase::TracePhase;
-use crate::tracing::roots::schedule_objects;
+use crate::tracing::roots::{overlap_trace, schedule_objects};
 use crate::tracing::verify::Moment;
 use crate::tracing::weak::{schedule_weak, PhaseTrace};
-use crate::vm::{ActivePlan, VMBinding};
-use crate::{MutatorContext, Plan};
+use crate::vm::VMBinding;
+use crate::Plan;
 
 /// One step of a collection: its stage, its name in the timeline, and its code, which may add packets.
 type Phase<VM, C> = (Stage, &'static str, fn(&'static C, &mut GCWorker<VM>));
@@ -34,7 +35,8 @@ fn schedule_release<VM: VMBinding>(memory: &'static Memory, scheduler: &GCWorkSc
 impl<VM: VMBinding, C: Collector<VM>> RegionPlan<VM, C> {
     /// Schedules a collection: it stops the mutators, traces from the roots with `T`, and processes
     /// weak references. Each of `phases` runs in its stage. Those of `Prepare` run one after the
-    /// other, beside the scan of the roots, and those of `Final` likewise, before the mutators resume.
+    /// other, before the roots are scanned. Those of `Final` do likewise, after the packets that earlier
+    /// phases have left to that stage.
     pub fn run<T: TracePhase<VM>>(
         &'static self,
         scheduler: &GCWorkScheduler<VM>,
@@ -51,10 +53,17 @@ impl<VM: VMBinding, C: Collector<VM>> RegionPlan<VM, C> {
             }
         };
         let (first, last) = (steps_of(Stage::Prepare), steps_of(Stage::Final));
+        let overlap = overlap_trace::<VM>(self.options());
         buckets[Stage::Prepare].add(packet("Preparing", move |worker| {
             first(worker);
             schedule_objects::<VM, T>(worker.mmtk, self.immortal.objects());
+            if !overlap {
+                schedule_roots::<VM, T>(worker);
+            }
         }));
+        if overlap {
+            buckets[Stage::Closure].add(packet(roots::PHASE, schedule_roots::<VM, T>));
+        }
         if *self.options().verify {
             // This stage comes after all roots are known, and before anything is traced.
             let verify = packet("Verifying", |worker| self.verify(worker, Moment::Before));
@@ -66,19 +75,16 @@ impl<VM: VMBinding, C: Collector<VM>> RegionPlan<VM, C> {
             }
         }
         schedule_weak::<VM, T>(scheduler, self.options());
-        buckets[Stage::Final].add(packet("Finishing", move |worker| {
+        buckets[Stage::Final].set_sentinel(Box::new(packet("Finishing", move |worker| {
             last(worker);
             self.end(worker);
-        }));
-        buckets[Stage::Unconstrained].add(StopMutators::<PhaseTrace<VM, T>>::new());
+        })));
+        buckets[Stage::Unconstrained].add(StopMutators::<PhaseTrace<VM, T>>::without_roots());
     }
 
-    /// Readies the mutators, has the heap verified if that is asked for, forgets the roots, and has
+    /// Has the heap verified if that is asked for, forgets the roots, and has
     /// the pages that will not be needed given back.
     fn end(&'static self, worker: &GCWorker<VM>) {
-        for mutator in VM::VMActivePlan::mutators() {
-            mutator.release(worker.tls);
-        }
         if *worker.mmtk.options.verify {
             self.verify(worker, Moment::After);
         }

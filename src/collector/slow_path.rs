@@ -17,6 +17,7 @@ impl<VM: VMBinding, C: Collector<VM>> RegionPlan<VM, C> {
         exact: bool,
     ) -> Option<Address> {
         let may_move = std::ptr::addr_eq(allocator.get_space(), self.allocator_spaces[0]);
+        (allocator.get_context().numa).note_node(self.memory.topology.current_node());
         let mut buffer = allocator.bump_pointer;
         let start = self.collector.allocate(Request {
             bytes,

@@ -8,29 +8,69 @@
 //! dirties all of an object's cards at the first store, and clears the object's log bit; cleaning
 //! a card sets the log bits on it again. Cards of young objects may hold anything.
 
+use super::card_summary::CardSummary;
 use super::heap_memory::Memory;
 use super::reservation::Lifetime;
 use super::side_table::SideTable;
+use super::span::{adjoining, Span};
 use super::{CARD_BYTES, LOG_CARD_BYTES};
+use crate::topology::memory::page_bytes;
 use crate::util::metadata::side_metadata::SideMetadataSpec;
 use crate::util::Address;
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::Mutex;
 
 const DIRTY: u8 = 0;
 const CLEAN: u8 = 0xff;
+/// The cards of fewer regions are read in less time than it takes to ask which need be.
+const LEAST_SUMMARISED_REGIONS: usize = 128;
 
 pub(crate) struct Cards {
     table: SideTable<AtomicU8, LOG_CARD_BYTES>,
     /// The object barrier's log bits, if that barrier is in use.
     log_bits: Option<SideMetadataSpec>,
+    summary: Mutex<CardSummary>,
 }
 
 impl Cards {
     pub fn new(memory: &Memory, log_bits: Option<SideMetadataSpec>) -> io::Result<Self> {
         let table = memory.side_table(Lifetime::Region)?;
-        Ok(Self { table, log_bits })
+        let summary = Mutex::new(CardSummary::Unstarted);
+        Ok(Self {
+            table,
+            log_bits,
+            summary,
+        })
+    }
+
+    /// Has every young collection read every card.
+    pub fn do_without_summary(&self) {
+        *self.summary.lock().unwrap() = CardSummary::Unavailable;
+    }
+
+    /// Runs of whole regions, in order, outside which no old object has a dirty card. The caller must
+    /// take all of those dirty cards before it asks again.
+    pub fn possibly_dirty(&self, memory: &Memory) -> Vec<Range<Address>> {
+        let regions = memory.regions.used();
+        let (used, Span { start, .. }) = (memory.regions.addresses(regions.clone()), memory.span);
+        let table = self.table.storage.mapped();
+        let pages =
+            table.start..(table.start + (used.end - start) / CARD_BYTES).align_up(page_bytes());
+        let covered = |card: Address| used.end.min(start + (card - table.start) * CARD_BYTES);
+        let ask = || self.summary.lock().unwrap().written(table.clone(), pages);
+        match (regions.len() >= LEAST_SUMMARISED_REGIONS)
+            .then(ask)
+            .flatten()
+        {
+            Some(runs) => adjoining(
+                runs.into_iter()
+                    .map(|run| covered(run.start)..covered(run.end)),
+            )
+            .collect(),
+            None => vec![used],
+        }
     }
 
     /// The biased table, if the binding is to mark it itself.
@@ -70,12 +110,12 @@ impl Cards {
         }
     }
 
-    /// Cleans a range of whole cards, which no other thread may be using, and replaces `runs` by
+    /// Cleans a range of whole cards, which no other thread may be using, and adds to `runs`
     /// the stretches that were dirty.
     pub fn take_dirty(&self, cards: Range<Address>, runs: &mut Vec<Range<Address>>) {
         /// Cards that are tested at once; the compiler makes vector code of it.
         const STRIDE: usize = 64;
-        runs.clear();
+        let earlier = runs.len();
         let entries = self.table.over(cards.clone());
         // SAFETY: `AtomicU8` has the layout of `u8`, and nothing writes these cards meanwhile.
         let bytes = unsafe { std::slice::from_raw_parts(entries.as_ptr().cast(), entries.len()) };
@@ -85,13 +125,13 @@ impl Cards {
             }
             for (offset, _) in stride.iter().enumerate().filter(|(_, &card)| card != CLEAN) {
                 let start = cards.start + (index * STRIDE + offset) * CARD_BYTES;
-                match runs.last_mut() {
+                match runs[earlier..].last_mut() {
                     Some(run) if run.end == start => run.end = start + CARD_BYTES,
                     _ => runs.push(start..start + CARD_BYTES),
                 }
             }
         }
-        for run in runs {
+        for run in &runs[earlier..] {
             self.clean(run.clone());
         }
     }

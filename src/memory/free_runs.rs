@@ -82,6 +82,13 @@ impl FreeRuns {
         (self.by_length.iter()).map(|&(length, start)| start..start + length)
     }
 
+    /// The numbers from `first` on, in order.
+    pub fn numbers_from(&self, first: usize) -> impl Iterator<Item = usize> + '_ {
+        let around = self.last_starting_before(first).map(|run| first..run.end);
+        let later = self.ends.range(first..).map(|(&start, &end)| start..end);
+        around.into_iter().chain(later).flatten()
+    }
+
     /// The runs, in order.
     pub fn runs(&self) -> impl Iterator<Item = Range<usize>> + '_ {
         self.ends.iter().map(|(&start, &end)| start..end)

@@ -7,11 +7,12 @@ use super::reservation::{Lifetime, Reservation};
 use super::residency::Residency;
 use super::side_table::{Entry, SideTable};
 use super::span::{adjoining, Span};
-use super::MIB;
+use super::{CARD_BYTES, LARGE_OBJECT_BYTES, MIB};
 use crate::statistics::recording::{count, Flow};
 use crate::topology::{memory, NodeId, Placement, Topology};
 use crate::util::Address;
 use crossbeam::utils::Backoff;
+use itertools::Itertools;
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -48,6 +49,14 @@ impl SpacePolicy {
             Self::FirstTouch => Placement::FirstTouch,
         }
     }
+}
+
+/// So many bytes of regions, as they would be taken for a thread on `node`.
+#[derive(Clone, Copy)]
+pub(crate) struct Demand {
+    pub policy: SpacePolicy,
+    pub node: NodeId,
+    pub bytes: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -94,7 +103,13 @@ impl Memory {
         let chunk_bytes = block_bytes.max(span.bytes.div_ceil(MOST_CHUNKS).next_power_of_two());
         let huge_pages = huge_bytes.map(|_| HugePages::new(span, chunk_bytes));
         let reservation = Reservation::new(span, block_bytes);
-        let residency = Residency::new(&reservation, settings.page_bytes, block_bytes, huge_pages)?;
+        let residency = Residency::new(
+            &reservation,
+            settings.page_bytes,
+            block_bytes,
+            huge_pages,
+            topology.node_count(),
+        )?;
         let regions = RegionTable::new(span, settings.region_bytes, topology.node_count());
         residency.committed.set_limit(settings.max_bytes);
         Ok(Self {
@@ -122,6 +137,19 @@ impl Memory {
         self.reservation.side_table(lifetime)
     }
 
+    /// The largest object that a region of small objects may hold, and so the largest buffer. A region's
+    /// end is lost when the next object does not fit there, and there must be addresses to make up for that.
+    pub fn most_buffer_bytes(&self) -> usize {
+        let needed_share = 1.125 * self.max_bytes as f64 / self.span.bytes as f64;
+        let share = if needed_share <= 0.5 {
+            1.0
+        } else {
+            1.0 - needed_share
+        };
+        let bytes = (share * self.regions.bytes() as f64) as usize / CARD_BYTES * CARD_BYTES;
+        bytes.max(LARGE_OBJECT_BYTES)
+    }
+
     /// No region beyond these addresses has ever been taken.
     pub fn used_addresses(&self) -> Range<Address> {
         self.reservation.opened()
@@ -141,17 +169,33 @@ impl Memory {
     ) -> Option<Address> {
         let placement = policy.placement(node);
         let bind = |chunks| self.bind(chunks, placement);
-        let taken = self.pools.take(count, placement, bind).filter(|run| {
-            let opened = self.reservation.open(self.regions.start(run.end));
-            if !opened {
-                self.pools.put(run.clone(), |_| false);
-            }
-            opened
-        });
-        let Some(run) = taken else {
+        let taken = self.pools.take(count, placement, bind);
+        let start = taken.and_then(|run| self.hand_out(run, role, node));
+        if start.is_none() {
             self.out_of_regions.store(true, Relaxed);
+        }
+        start
+    }
+
+    /// Up to `most` regions, in order, if the right pool has any at hand. It locks that pool once.
+    pub fn take_at_hand(
+        &self,
+        most: usize,
+        role: Role,
+        policy: SpacePolicy,
+        node: NodeId,
+    ) -> Vec<Address> {
+        let taken = self.pools.take_at_hand(most, policy.placement(node));
+        let hand_out = |index| self.hand_out(index..index + 1, role, node);
+        taken.into_iter().filter_map(hand_out).collect()
+    }
+
+    /// Makes regions that have left their pool usable, or else puts them back.
+    fn hand_out(&self, run: Range<usize>, role: Role, node: NodeId) -> Option<Address> {
+        if !self.reservation.open(self.regions.start(run.end)) {
+            self.pools.put(run, |_| false);
             return None;
-        };
+        }
         run.clone().for_each(|index| self.assign(index, role, node));
         Some(self.regions.start(run.start))
     }
@@ -256,8 +300,13 @@ impl Memory {
 
     /// The most bytes that a commit is sure of now, however they are aligned.
     pub fn free_bytes(&self) -> usize {
-        let left = self.residency.committed.left();
-        left.saturating_sub(self.alignment_loss())
+        self.free_bytes_up_to(usize::MAX / 2)
+    }
+
+    /// The same but no more than `most`, which is quicker.
+    pub fn free_bytes_up_to(&self, most: usize) -> usize {
+        let loss = self.alignment_loss();
+        (self.residency.committed.left_up_to(most + loss)).saturating_sub(loss)
     }
 
     /// The most that a commit can cost beyond its size.
@@ -267,7 +316,7 @@ impl Memory {
 
     fn charge(&self, part: Range<Address>) -> bool {
         let node = self.regions.sole_node(part.start);
-        let added = self.residency.commit(part);
+        let added = self.residency.commit(part, self.topology.current_node());
         added.inspect(|&bytes| count(Flow::Freed, node, -(bytes as i64)));
         added.is_some()
     }
@@ -437,6 +486,45 @@ impl Memory {
     /// Releases the pages of a free region if there is an excess. Returns false if there is no more to do.
     pub fn release_excess(&self) -> bool {
         self.excess_bytes() > 0 && self.release_free_region()
+    }
+}
+
+/// Faulting pages in ahead of their use.
+impl Memory {
+    /// What the pools' free regions that have pages fall short of `demands` by: one entry for each
+    /// pool and node.
+    pub fn shortfall(&self, demands: Vec<Demand>) -> Vec<Demand> {
+        let pool_of = |demand: &Demand| self.pools.pool_for(demand.policy.placement(demand.node));
+        let mut shortfall = Vec::new();
+        for (pool, demands) in demands.into_iter().into_group_map_by(pool_of) {
+            let wanted: usize = demands.iter().map(|demand| demand.bytes).sum();
+            let ready = self.pools.resident_regions(pool) * self.regions.bytes();
+            let by_node = Vec::from_iter(demands.into_iter().unique_by(|demand| demand.node));
+            let bytes = wanted.saturating_sub(ready) / by_node.len();
+            let shares = by_node.into_iter().map(|demand| Demand { bytes, ..demand });
+            shortfall.extend(shares.filter(|_| bytes > 0));
+        }
+        shortfall
+    }
+
+    /// Gives pages to one more free region, unless the spaces expect to use no more. The search starts
+    /// at the region of number `first`, and the result is where the next should. No collection may be under way.
+    pub fn prefault(&self, policy: SpacePolicy, node: NodeId, first: usize) -> Option<usize> {
+        let placement = policy.placement(node);
+        let index =
+            (self.pools).take_fresh(first, placement, |chunks| self.bind(chunks, placement))?;
+        let mut extent =
+            (self.regions).around(self.hand_out(index..index + 1, Role::Free, node)?);
+        if self.residency.has_huge_pages() {
+            extent = self.residency.block_around(extent.start);
+        }
+        let (target, fault) = (self.target_bytes.load(Relaxed), || {
+            self.fault(extent.clone(), true)
+        });
+        let has_room = self.residency.make_resident(extent.clone(), target, fault);
+        self.pools
+            .put(index..index + 1, |index| self.has_pages(index));
+        has_room.then_some(index + 1)
     }
 
     /// Gives pages to so many bytes under each policy, on all nodes alike, and from now on to

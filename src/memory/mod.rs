@@ -12,6 +12,7 @@
 
 mod bitmap;
 mod budget;
+mod card_summary;
 mod cards;
 #[cfg(test)]
 pub(crate) mod fixture;
@@ -31,14 +32,15 @@ pub(crate) use bitmap::{bit_index, Bitmap};
 pub(crate) use budget::Budget;
 pub(crate) use cards::Cards;
 pub(crate) use free_runs::FreeRuns;
-pub(crate) use heap_memory::{Memory, MemorySettings, SpacePolicy};
+pub(crate) use heap_memory::{Demand, Memory, MemorySettings, SpacePolicy};
 pub(crate) use region_table::{RegionTable, Role, Roles};
 pub use reservation::address_space_for;
 pub(crate) use reservation::Lifetime;
 pub(crate) use side_table::{Entry, SideTable};
 pub(crate) use span::{adjoining, pieces, Span};
 
-/// Objects up to this size lie in regions of small objects. A larger one is a run of pages.
+/// Objects up to this size lie in regions of small objects. A larger one is a run of pages, unless a
+/// thread has put it in its buffer.
 pub const LARGE_OBJECT_BYTES: usize = 128 << 10;
 
 /// A card covers 512 bytes.

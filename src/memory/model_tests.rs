@@ -229,6 +229,7 @@ fn taking_the_dirty_cards_gives_exactly_those_that_were_dirtied_and_cleans_them(
             let expected = runs_of(&dirty.range(area.clone()).copied().collect());
             let addresses = address(area.start)..address(area.end);
             assert_eq!(cards.any_dirty(addresses.clone()), !expected.is_empty());
+            runs.clear();
             cards.take_dirty(addresses, &mut runs);
             let expected = expected
                 .iter()
@@ -236,5 +237,72 @@ fn taking_the_dirty_cards_gives_exactly_those_that_were_dirtied_and_cleans_them(
             assert_eq!(runs, Vec::from_iter(expected));
             dirty.retain(|card| !area.contains(card));
         }
+    });
+}
+
+#[test]
+fn the_summary_shows_every_dirty_card_and_forgets_clean_ones_where_the_kernel_allows() {
+    let probe = crate::topology::memory::Mapping::new(MIB).unwrap();
+    let is_tracked = crate::topology::write_tracking::WriteTracker::new(probe.range()).is_ok();
+    for_each_seed(6, |rng| {
+        // It is large enough for more runs than one scan of the page tables gives.
+        let memory = random_memory(rng, 8 * MIB, 2048 * MIB);
+        let (count, node) = (memory.regions.count(), random_node(rng, &memory));
+        assert!((memory.take_regions(count, Role::Old, SpacePolicy::Fragmented, node)).is_some());
+        let cards = Cards::new(&memory, None).unwrap();
+        cards.clean(memory.span.range());
+        let mut least_read = usize::MAX;
+        for round in 0..60 {
+            let stores = if round < 20 {
+                rng.choice([0, 3, 700]).unwrap()
+            } else {
+                rng.usize(..2)
+            };
+            let card =
+                |_| (memory.span.start + rng.usize(..memory.span.bytes)).align_down(CARD_BYTES);
+            let dirtied = BTreeSet::from_iter((0..stores).map(card));
+            dirtied.iter().for_each(|&card| cards.dirty(card));
+            let (read, mut runs) = (cards.possibly_dirty(&memory), Vec::new());
+            least_read = least_read.min(read.iter().map(|run| run.end - run.start).sum());
+            read.into_iter()
+                .for_each(|run| cards.take_dirty(run, &mut runs));
+            let found = runs.into_iter().flat_map(|run| pieces(run, CARD_BYTES));
+            assert!(found.map(|card| card.start).eq(dirtied));
+        }
+        assert_eq!(least_read < memory.span.bytes / 8, is_tracked);
+    });
+}
+
+#[test]
+fn prefaulting_makes_up_the_shortfall_and_stays_within_the_target() {
+    for_each_seed(12, |rng| {
+        let memory = random_memory(rng, 64 * MIB, 256 * MIB);
+        let (policy, node) = (rng.choice(POLICIES).unwrap(), random_node(rng, &memory));
+        let prefault = |bytes| {
+            for missing in memory.shortfall(vec![Demand {
+                policy,
+                node,
+                bytes,
+            }]) {
+                let mut regions = 0..missing.bytes.div_ceil(memory.regions.bytes());
+                regions.try_fold(0, |first, _| memory.prefault(policy, node, first));
+            }
+        };
+        prefault(24 * MIB);
+        prefault(40 * MIB);
+        assert_eq!(
+            (memory.committed_bytes(), memory.resident_bytes()),
+            (0, 40 * MIB)
+        );
+        let taken = memory.take_at_hand(40 * MIB / memory.regions.bytes(), Role::Old, policy, node);
+        assert!(taken
+            .iter()
+            .all(|&region| memory.commit(memory.regions.around(region))));
+        assert_eq!(
+            (memory.committed_bytes(), memory.resident_bytes()),
+            (40 * MIB, 40 * MIB)
+        );
+        prefault(100 * MIB);
+        assert_eq!(memory.resident_bytes(), 64 * MIB);
     });
 }

@@ -8,6 +8,7 @@
 
 use super::free_runs::FreeRuns;
 use super::span::adjoining;
+use crate::statistics::recording::count_shared_write;
 use crate::topology::{NodeId, Placement, Topology};
 use crossbeam::utils::CachePadded;
 use itertools::Itertools;
@@ -113,6 +114,7 @@ impl Pools {
     }
 
     fn lock(&self, pool: usize) -> MutexGuard<'_, FreeRegions> {
+        count_shared_write();
         self.pools[pool].free.lock().unwrap()
     }
 
@@ -120,7 +122,8 @@ impl Pools {
         self.pools.len() - 1
     }
 
-    fn pool_for(&self, placement: Placement) -> usize {
+    /// Placements that share a pool have the same number.
+    pub fn pool_for(&self, placement: Placement) -> usize {
         match placement {
             _ if self.pools.len() == 1 => 0,
             Placement::Node(node) => node.index(),
@@ -172,18 +175,10 @@ impl Pools {
         if own.is_some() || self.pools.len() == 1 {
             return own;
         }
-        let adopt = |chunks: Range<usize>, taken: &Range<usize>| {
-            bind(chunks.clone());
-            for chunk in self.by_chunk(chunks.clone()) {
-                self.owners[chunk.start / self.chunk_regions].store(pool as u8, Relaxed);
-            }
-            self.put(chunks.start..taken.start, |_| false);
-            self.put(taken.end..chunks.end, |_| false);
-        };
+        let adopt = |chunks, taken: &Range<usize>| self.adopt(pool, chunks, taken, &bind);
         let others =
             || (self.pools[pool].others.iter().copied()).filter(|&other| other != self.unused());
-        let unused = self.lock(self.unused()).runs.longest();
-        let is_kept = count == 1 && unused.is_some_and(|run| run.start >= self.kept_from);
+        let is_kept = count == 1 && self.keeps_unused();
         let mut givers = (!is_kept)
             .then_some(self.unused())
             .into_iter()
@@ -199,6 +194,61 @@ impl Pools {
         let (taken, chunks) = self.take_across_pools(count, pool)?;
         adjoining(chunks).for_each(|chunks| adopt(chunks, &taken));
         Some(taken)
+    }
+
+    fn keeps_unused(&self) -> bool {
+        let unused = self.lock(self.unused()).runs.longest();
+        unused.is_some_and(|run| run.start >= self.kept_from)
+    }
+
+    /// Passes whole chunks to a pool, where all but the `taken` regions become free.
+    fn adopt(
+        &self,
+        pool: usize,
+        chunks: Range<usize>,
+        taken: &Range<usize>,
+        bind: impl Fn(Range<usize>),
+    ) {
+        bind(chunks.clone());
+        for chunk in self.by_chunk(chunks.clone()) {
+            self.owners[chunk.start / self.chunk_regions].store(pool as u8, Relaxed);
+        }
+        self.put(chunks.start..taken.start, |_| false);
+        self.put(taken.end..chunks.end, |_| false);
+    }
+
+    /// Up to `most` single regions that the pool of `placement` has at hand, in order.
+    pub fn take_at_hand(&self, most: usize, placement: Placement) -> Vec<usize> {
+        let mut free = self.lock(self.pool_for(placement));
+        let regions = std::iter::from_fn(|| Some(free.take(1)?.start));
+        regions.take(most).sorted().collect()
+    }
+
+    /// How many free regions of a pool have pages.
+    pub fn resident_regions(&self, pool: usize) -> usize {
+        self.lock(pool).resident.len()
+    }
+
+    /// The lowest region from `first` on that has no pages, or else one of an unused chunk.
+    pub fn take_fresh(
+        &self,
+        first: usize,
+        placement: Placement,
+        bind: impl Fn(Range<usize>),
+    ) -> Option<usize> {
+        let pool = self.pool_for(placement);
+        let mut free = self.lock(pool);
+        let fresh = (free.runs.numbers_from(first)).find(|region| !free.resident.contains(region));
+        if let Some(region) = fresh {
+            free.remove(region..region + 1);
+            return fresh;
+        }
+        drop(free);
+        let may_adopt = pool != self.unused() && !self.keeps_unused();
+        let chunks = may_adopt.then(|| self.take_chunks(self.unused(), 1))??;
+        let region = chunks.start;
+        self.adopt(pool, chunks, &(region..region + 1), bind);
+        Some(region)
     }
 
     /// Whole chunks that hold `count` regions, from the longest run of a pool. Unused ones are taken
@@ -285,6 +335,7 @@ impl Pools {
             if pool.resident.load(Relaxed) == 0 {
                 return None;
             }
+            count_shared_write();
             let mut free = pool.free.lock().unwrap();
             let region = free.pop_resident();
             pool.resident.store(free.resident.len(), Relaxed);

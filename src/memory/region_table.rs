@@ -4,7 +4,7 @@
 //! or a pause, and the scheduler orders the phases of a pause.
 
 use super::span::Span;
-use crate::statistics::recording::{count, Flow};
+use crate::statistics::recording::{count, count_shared_write, Flow};
 use crate::topology::NodeId;
 use crate::util::constants::LOG_BYTES_IN_PAGE;
 use crate::util::Address;
@@ -19,11 +19,11 @@ use std::sync::atomic::{AtomicU32, AtomicU8, AtomicUsize, Ordering::Relaxed};
 pub(crate) enum Role {
     Free,
     Old,
-    /// It receives the survivors of the young collection under way.
-    ToSurvivor,
+    Large,
     /// It is cut into pages of equal cells.
     SizeClass,
-    Large,
+    /// It receives the survivors of the young collection under way.
+    ToSurvivor,
     Eden,
     Survivor,
     /// It is young, but the collection under way leaves its objects in place and makes it old.
@@ -164,6 +164,7 @@ impl RegionTable {
         let index = self.index(region);
         self.roles[index].store(role as u8, Relaxed);
         if index >= self.used.load(Relaxed) {
+            count_shared_write();
             self.used.fetch_max(index + 1, Relaxed);
         }
     }
@@ -174,6 +175,24 @@ impl RegionTable {
         wanted: impl Fn(Role) -> bool + 'a,
     ) -> impl Iterator<Item = Address> + 'a {
         self.with_role_among(self.used(), wanted)
+    }
+
+    /// The regions of small objects that are not old. It passes over the others in bulk, so no other
+    /// thread may be changing a role.
+    pub fn young(&self) -> impl Iterator<Item = Address> + '_ {
+        /// Roles that are tested at once; the compiler makes vector code of it.
+        const STRIDE: usize = 64;
+        let strides = self.roles[self.used()].chunks(STRIDE).enumerate();
+        let with_young = strides.filter(|(_, roles)| {
+            // SAFETY: `AtomicU8` has the layout of `u8`, and nothing writes these roles meanwhile.
+            let roles =
+                unsafe { std::slice::from_raw_parts(roles.as_ptr().cast::<u8>(), roles.len()) };
+            roles.iter().fold(0, |highest, &role| role.max(highest)) >= Role::ToSurvivor as u8
+        });
+        with_young.flat_map(|(stride, roles)| {
+            let indices = stride * STRIDE..stride * STRIDE + roles.len();
+            self.with_role_among(indices, |role| role >= Role::ToSurvivor)
+        })
     }
 
     /// The numbers of all regions that have ever had a role.

@@ -8,6 +8,7 @@ use super::side_table::{Entry, SideTable, Storage};
 use super::span::Span;
 use super::MIB;
 use crate::startup::warn;
+use crate::statistics::recording::count_shared_write;
 use crate::topology::{limits, memory};
 use crate::util::heap::vm_layout::BYTES_IN_CHUNK;
 use crate::util::Address;
@@ -99,6 +100,7 @@ impl Reservation {
         if end <= self.opened().end {
             return true;
         }
+        count_shared_write();
         let _opening = self.opening.lock().unwrap();
         let range = self.opened().end..self.span.unit_around(end - 1, self.step_bytes).end;
         if range.is_empty() {

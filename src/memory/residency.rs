@@ -8,7 +8,7 @@
 //! first limit can refuse an allocation. The second cannot, because idle pages can always be released.
 //!
 //! Each page has a bit for either state. The bits of a *block*, which is one huge page, change only
-//! under that block's lock, so they are relaxed. Where the kernel's pages are larger than ours, one
+//! under that block's lock, so they are mostly relaxed. Where the kernel's pages are larger than ours, one
 //! of them counts in whole as soon as a part of it is committed.
 
 use super::budget::Budget;
@@ -16,13 +16,15 @@ use super::huge_pages::HugePages;
 use super::reservation::{Lifetime, Reservation};
 use super::side_table::SideTable;
 use super::span::{adjoining, Span};
-use crate::topology::memory;
+use crate::statistics::recording::count_shared_write;
+use crate::topology::{memory, NodeId};
 use crate::util::constants::BYTES_IN_PAGE;
 use crate::util::Address;
 use crossbeam::utils::CachePadded;
 use std::io;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Mutex, MutexGuard};
 
 /// The heap that one word of bits covers.
@@ -69,9 +71,10 @@ impl Residency {
         page_bytes: usize,
         block_bytes: usize,
         huge_pages: Option<HugePages>,
+        nodes: usize,
     ) -> io::Result<Self> {
         Ok(Self {
-            committed: Budget::default(),
+            committed: Budget::with_credit(nodes),
             block_bytes,
             resident_bytes: Default::default(),
             span: reservation.span,
@@ -84,6 +87,7 @@ impl Residency {
 
     fn lock(&self, address: Address) -> MutexGuard<'_, usize> {
         let block = address >> self.block_bytes.ilog2() as usize;
+        count_shared_write();
         self.locks[block % LOCKS].lock().unwrap()
     }
 
@@ -150,18 +154,23 @@ impl Residency {
     }
 
     /// Commits the pages that `part` of one block touches, if the budget has room. None of them is
-    /// released from then on. Returns the bytes that this cost.
-    pub fn commit(&self, part: Range<Address>) -> Option<usize> {
+    /// released from then on. Returns the bytes that this cost the caller, which is on `node`.
+    pub fn commit(&self, part: Range<Address>, node: NodeId) -> Option<usize> {
+        // Pairs with the store below, so the caller also sees which of the pages were released before it.
+        let is_committed = |(word, _, mask): Word| word[COMMITTED].load(Acquire) & mask == mask;
+        if self.words(part.clone()).all(is_committed) {
+            return Some(0);
+        }
         let _block = self.lock(part.start);
         let added = self.words(part.clone()).map(|(word, _, mask)| {
             bytes_of(self.kernel_pages(mask) & !self.kernel_pages(word[COMMITTED].load(Relaxed)))
         });
         let added = added.sum();
         if added > 0 {
-            self.committed.spend(added, added)?;
+            self.committed.spend_on(node, added, added)?;
         }
         for (word, _, mask) in self.words(part) {
-            word[COMMITTED].store(word[COMMITTED].load(Relaxed) | mask, Relaxed);
+            word[COMMITTED].store(word[COMMITTED].load(Relaxed) | mask, Release);
         }
         Some(added)
     }
@@ -195,6 +204,7 @@ impl Residency {
         if added == 0 {
             return true;
         }
+        count_shared_write();
         let add = |bytes: usize| (bytes + added <= limit).then_some(bytes + added);
         if (self.resident_bytes.fetch_update(Relaxed, Relaxed, add)).is_err() {
             return false;

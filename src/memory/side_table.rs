@@ -38,6 +38,10 @@ impl Storage {
         Address::ZERO + self.biased.wrapping_add(offset)
     }
 
+    pub fn mapped(&self) -> Range<Address> {
+        self.mapping.range()
+    }
+
     /// Makes the entries of `range`, and of its end address, writable.
     pub fn open(&self, range: Range<Address>) -> io::Result<()> {
         let page = memory::page_bytes();

@@ -38,6 +38,8 @@ macro_rules! with_our_options {
             region_bytes: usize [|bytes| [18, 19, 20].map(|log| 1 << log).contains(bytes)] = 1 << 20,
             /// Give the heap its pages before they are used.
             pretouch: bool [always_valid] = false,
+            /// Let the kernel tell which pages of the card table have been written to.
+            card_summary: bool [always_valid] = true,
             /// Count local and remote accesses.
             count_locality: bool [always_valid] = false,
             /// How stores into old objects are remembered.

@@ -15,6 +15,8 @@ use crate::util::constants::LOG_BYTES_IN_PAGE;
 use crate::util::Address;
 use crate::vm::VMBinding;
 use crossbeam::utils::CachePadded;
+use itertools::Itertools;
+use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
@@ -40,18 +42,17 @@ pub(crate) struct LargeObject {
     pub is_movable: bool,
 }
 
-/// Some of an arena's old objects.
-pub(crate) struct Share {
-    arena: usize,
-    objects: Range<usize>,
-}
-
 #[derive(Default)]
 struct Arena {
     /// Addresses. None covers a whole region.
     gaps: FreeRuns,
     young: Vec<LargeObject>,
-    old: Vec<LargeObject>,
+    /// By their ends.
+    old: BTreeMap<Address, LargeObject>,
+}
+
+fn by_end(object: LargeObject) -> (Address, LargeObject) {
+    (object.pages.end, object)
 }
 
 pub(crate) struct LargeObjects {
@@ -77,7 +78,7 @@ impl LargeObjects {
             _ => 1,
         };
         Ok(Self {
-            ageing_budget: Default::default(),
+            ageing_budget: Budget::with_credit(memory.topology.node_count()),
             states: memory.side_table(Lifetime::Region)?,
             arenas: (0..arenas).map(|_| Default::default()).collect(),
             alignment,
@@ -181,31 +182,31 @@ impl LargeObjects {
             let exchange = state.compare_exchange(found, next, Relaxed, Relaxed);
             exchange.is_ok().then_some(fate)
         };
+        let node = self.memory.regions.node_of(object);
         let age = || elect(REACHED + found + 1, Fate::StaysYoung);
         (usize::from(found - NEW) < tenuring_age)
-            .then(|| self.ageing_budget.pay(bytes(), age))
+            .then(|| self.ageing_budget.pay(node, bytes(), age))
             .flatten()
             .or_else(|| elect(OLD, Fate::Promoted))
     }
 
     pub fn old_objects(&self) -> Vec<LargeObject> {
-        self.arenas().flat_map(|arena| arena.old.clone()).collect()
+        let of_arena = |arena: MutexGuard<Arena>| Vec::from_iter(arena.old.values().cloned());
+        self.arenas().flat_map(of_arena).collect()
     }
 
-    /// The old objects in shares of at most `count`. A share stays valid until the next sweep.
-    pub fn old_shares(&self, count: usize) -> Vec<Share> {
-        let shares = self.arenas().enumerate().flat_map(|(arena, locked)| {
-            let all = locked.old.len();
-            let objects = (0..all)
-                .step_by(count)
-                .map(move |first| first..all.min(first + count));
-            objects.map(move |objects| Share { arena, objects })
-        });
-        shares.collect()
-    }
-
-    pub fn objects_of(&self, share: Share) -> Vec<LargeObject> {
-        self.arenas[share.arena].lock().unwrap().old[share.objects].to_vec()
+    /// The pages of each old object that touches any of `runs`, which are in order.
+    pub fn old_objects_touching(&self, runs: &[Range<Address>]) -> Vec<Range<Address>> {
+        let mut found = Vec::new();
+        for arena in self.arenas() {
+            let touching = runs.iter().flat_map(|run| {
+                let from = arena.old.range(run.start + 1usize..);
+                from.map(|(_, object)| object.pages.clone())
+                    .take_while(|pages| pages.start < run.end)
+            });
+            found.extend(touching.dedup());
+        }
+        found
     }
 
     pub fn young_objects(&self) -> Vec<LargeObject> {
@@ -221,7 +222,7 @@ impl LargeObjects {
             for object in std::mem::take(&mut arena.young) {
                 let state = self.states.at(object.pages.start);
                 match state.load(Relaxed) {
-                    OLD => arena.old.push(object),
+                    OLD => arena.old.extend([by_end(object)]),
                     NEW..REACHED => {
                         state.store(OLD, Relaxed);
                         dead.push(object.pages);
@@ -243,10 +244,14 @@ impl LargeObjects {
             for object in &*young {
                 self.states.at(object.pages.start).store(OLD, Relaxed);
             }
-            old.append(young);
-            let dead = old.extract_if(.., |object| !is_live(&object.pages));
-            let dead: Vec<_> = dead.map(|object| object.pages).collect();
-            for LargeObject { pages, .. } in &*old {
+            old.extend(young.drain(..).map(by_end));
+            let mut dead = Vec::new();
+            old.retain(|_, object| {
+                let is_live = is_live(&object.pages);
+                dead.extend((!is_live).then(|| object.pages.clone()));
+                is_live
+            });
+            for LargeObject { pages, .. } in old.values() {
                 (self.memory.regions).record(Flow::Marked, pages.start, pages.end - pages.start);
             }
             self.free(&mut arena, dead);
@@ -260,7 +265,7 @@ impl LargeObjects {
             arena.gaps.remove(numbers(from.clone()));
             arena
                 .old
-                .retain(|object| !from.contains(&object.pages.start));
+                .retain(|_, object| !from.contains(&object.pages.start));
         }
         if let Some(end) = objects.last().map(|object| object.pages.end) {
             let home = self.memory.regions.home(end - 1).map_or(0, NodeId::index);
@@ -269,7 +274,7 @@ impl LargeObjects {
             if !gap.is_empty() {
                 arena.gaps.insert(numbers(gap));
             }
-            arena.old.extend(objects);
+            arena.old.extend(objects.into_iter().map(by_end));
         }
     }
 }
@@ -290,7 +295,6 @@ mod tests {
     use crate::memory::fixture::{for_each_seed, random_memory, random_node};
     use crate::memory::MIB;
     use crate::util::constants::BYTES_IN_PAGE;
-    use std::collections::BTreeMap;
 
     #[test]
     fn objects_never_overlap_lie_on_their_node_and_leave_nothing_behind() {
@@ -326,6 +330,17 @@ mod tests {
                 } else {
                     large.sweep_all(|pages| model.contains_key(&pages.start));
                 }
+                let start = memory.span.start + rng.usize(..40) * MIB;
+                let runs = [start..start + MIB, start + 2 * MIB..start + 3 * MIB];
+                let touches = |pages: &Range<Address>| {
+                    runs.iter()
+                        .any(|run| run.start < pages.end && pages.start < run.end)
+                };
+                let old = large.old_objects().into_iter().map(|object| object.pages);
+                assert_eq!(
+                    large.old_objects_touching(&runs),
+                    Vec::from_iter(old.filter(touches))
+                );
                 let all = large.old_objects().into_iter().chain(large.young_objects());
                 let all = all.map(|object| (object.pages.start, object.pages.end));
                 assert_eq!(BTreeMap::from_iter(all), model);

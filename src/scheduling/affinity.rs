@@ -145,6 +145,9 @@ impl CpuAffinity {
         let [stalled, idle] = assignments
             .get_disjoint_mut([stalled, idle])
             .expect("two assignments");
+        if !self.topology.may_bind_to(&stalled.cpus) || !self.topology.may_bind_to(&idle.cpus) {
+            return;
+        }
         std::mem::swap(&mut stalled.cpus, &mut idle.cpus);
         // The caller is the idle one. It goes last, since it may not run again for a while.
         self.bind(stalled);
@@ -287,7 +290,7 @@ mod tests {
         let affinity = affinity_for(&machine, 2, true);
         assert!((0..2).all(|worker| affinity.bind_worker(worker, Thread::current())));
         bindings(&machine);
-        let working = WorkerSet::new(2);
+        let working = WorkerSet::new(&[0, 0]);
         let mut monitor = affinity.start_monitor(0).unwrap();
         assert!(affinity.start_monitor(1).is_none());
         assert_eq!(monitor.check(&working), None);
@@ -301,5 +304,12 @@ mod tests {
         monitor.check(&working);
         assert_eq!(bindings(&machine), [[0], [1]]);
         assert_eq!(affinity.worker_here(), 1);
+
+        // As after `taskset -p`.
+        machine.state.lock().unwrap().process_cpus = Some(vec![1]);
+        std::thread::sleep(Duration::from_millis(50));
+        monitor.check(&working);
+        assert!((0..2).all(|worker| affinity.bind_worker(worker, Thread::current())));
+        assert_eq!(bindings(&machine), [[1]]);
     }
 }

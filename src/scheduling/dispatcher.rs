@@ -1,6 +1,8 @@
 //! Decides how many workers to wake, and which.
 
 use super::affinity::CpuAffinity;
+use super::lock_step::LockStep;
+use super::offers::Offers;
 use super::protocol::{WorkerPool, WorkerSet, FAN_OUT};
 use super::worker_map::WorkerMap;
 use crate::options::{Technique, Techniques};
@@ -19,8 +21,11 @@ pub(crate) struct Dispatcher {
     pub(super) pool: WorkerPool,
     pub(super) worker_map: Arc<WorkerMap>,
     pub(super) affinity: Option<CpuAffinity>,
-    /// The registered workers and the coordinator. It only guides thieves and the stall monitor.
+    /// The registered workers and the coordinator. It only guides the stall monitor.
     pub(super) working: WorkerSet,
+    pub(super) offers: Offers,
+    /// Only while locality is counted with more workers than CPUs.
+    pub(super) lock_step: Option<LockStep>,
     /// Every enabled worker can have a core, so a spinning one takes nothing from the others.
     pub(super) has_room_to_spin: bool,
     switched_off: Techniques,
@@ -37,14 +42,20 @@ impl Dispatcher {
         worker_map: &Arc<WorkerMap>,
         switched_off: Techniques,
         may_bind: bool,
+        counts_locality: bool,
     ) -> Self {
         let binds = may_bind && !switched_off.contains(Technique::Binding);
+        let nodes = (0..worker_map.workers()).map(|worker| worker_map.node_of(worker).index());
+        let nodes = Vec::from_iter(nodes);
+        let has_room = worker_map.enabled() <= topology.parallelism();
         Self {
-            pool: WorkerPool::new(worker_map.workers()),
+            pool: WorkerPool::new(&nodes),
             worker_map: worker_map.clone(),
             affinity: binds.then(|| CpuAffinity::new(topology, worker_map)),
-            working: WorkerSet::new(worker_map.workers()),
-            has_room_to_spin: worker_map.enabled() <= topology.parallelism(),
+            working: WorkerSet::new(&nodes),
+            offers: Offers::new(&nodes),
+            lock_step: (counts_locality && !has_room).then(|| LockStep::new(nodes.len())),
+            has_room_to_spin: has_room,
             switched_off,
             origin: Instant::now(),
             pause_began: AtomicU64::new(0),
@@ -69,11 +80,14 @@ impl Dispatcher {
         }
         // The caller is about to block, so its core is the one that is sure to be awake and free.
         let here = self.affinity.as_ref().map_or(0, CpuAffinity::worker_here);
+        // The others stand in for one whose thread has not been started.
+        let others = (0..enabled).filter(|&other| other != here);
         if self.pool.is_single_worker() {
-            self.pool.request(request, 1, [here]);
+            (self.pool).request(request, 1, [here].into_iter().chain(others));
         } else {
             // That worker goes last, since it may take the core at once.
-            self.pool.request(request, 2, [(here + 1) % enabled, here]);
+            let first = [(here + 1) % enabled, here];
+            (self.pool).request(request, 2, first.into_iter().chain(others));
         }
     }
 

@@ -7,7 +7,9 @@
 mod affinity;
 mod closure_packet;
 mod dispatcher;
+mod lock_step;
 mod node_local;
+mod offers;
 mod packets;
 mod protocol;
 mod queues;
@@ -23,8 +25,10 @@ mod worker_map;
 
 pub(crate) use closure_packet::packet;
 pub(crate) use dispatcher::Dispatcher;
-pub(crate) use packets::{add_at, add_bound, has_local_work, keep, poll, share, wants_work};
-pub(crate) use stamp::stamped;
+pub(crate) use packets::{
+    add_at, add_bound, has_local_work, keep, keep_in_step, poll, share, wants_work,
+};
+pub(crate) use stamp::{for_bucket, stamped};
 pub(crate) use state::Numa;
 pub(crate) use survey::survey;
 pub(crate) use thread_guard::{current_worker_thread, ThreadGuard};

@@ -73,8 +73,10 @@ impl<VM: VMBinding> NodeLocal<VM> {
             .home(node)
             .into_iter()
             .chain(self.bound_to(worker.ordinal));
-        let holds_packets =
-            |&peer: &usize| !queues.deques[peer].is_empty() || queues.has_roots(peer);
+        let holds_packets = |&peer: &usize| {
+            dispatcher.offers.may_have_packets(peer) && !queues.deques[peer].is_empty()
+                || queues.has_roots(peer)
+        };
         worker.numa.next.is_some()
             || shared.any(|queue| !queue.is_empty())
             || dispatcher
@@ -94,6 +96,7 @@ impl<VM: VMBinding> NodeLocal<VM> {
 
     pub fn offer(&self, worker: &GCWorker<VM>, packet: Packet<VM>) {
         worker.local_work_buffer.push(packet);
+        self.dispatcher.offers.announce(worker.ordinal);
         let node = self.dispatcher.worker_map.node_of(worker.ordinal);
         self.dispatcher
             .notify_near(node, worker.scheduler().num_active_workers());
@@ -104,6 +107,22 @@ impl<VM: VMBinding> NodeLocal<VM> {
         self.queues.homes[home.index()].push(packet);
         self.dispatcher
             .notify_near(home, scheduler.num_active_workers());
+    }
+
+    /// Under lock step, waits until the other workers have worked as long as this one.
+    #[inline]
+    pub fn keep_in_step(&self, worker: &GCWorker<VM>) {
+        let dispatcher = &*self.dispatcher;
+        if let Some(lock_step) = &dispatcher.lock_step {
+            if dispatcher.in_pause() {
+                let statistics = worker.scheduler().numa.statistics.as_ref();
+                let tallies = statistics.map(|all| all.worker(worker.ordinal));
+                let is_asleep = |other| dispatcher.pool.is_asleep(other);
+                lock_step.step(worker.ordinal, is_asleep, tallies);
+            } else {
+                lock_step.resume(worker.ordinal);
+            }
+        }
     }
 
     /// Called when the last worker has exited.

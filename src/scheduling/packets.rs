@@ -48,6 +48,13 @@ pub(crate) fn wants_work<VM: VMBinding>(worker: &GCWorker<VM>, stage: WorkBucket
     }
 }
 
+/// To be called every few microseconds of a trace that counts locality. See `lock_step`.
+pub(crate) fn keep_in_step<VM: VMBinding>(worker: &GCWorker<VM>) {
+    if let Some(local) = node_local(worker) {
+        local.keep_in_step(worker);
+    }
+}
+
 /// Offers a packet to idle workers. If none takes it, this worker runs it.
 pub(crate) fn share<VM: VMBinding>(
     worker: &mut GCWorker<VM>,

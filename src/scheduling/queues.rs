@@ -3,6 +3,7 @@
 
 use super::worker_map::WorkerMap;
 use crate::scheduler::GCWork;
+use crate::statistics::recording::count_shared_write;
 use crate::topology::NodeId;
 use crate::vm::VMBinding;
 use crossbeam::deque::{Injector, Stealer, Worker};
@@ -57,6 +58,7 @@ impl<VM: VMBinding> Queues<VM> {
     /// Queues root packets for the enabled workers in rotation, starting after `distributor`.
     pub fn distribute_roots(&self, distributor: usize, packets: impl Iterator<Item = Packet<VM>>) {
         for (packet, queue) in packets.zip(self.root_queues.iter().cycle().skip(distributor + 1)) {
+            count_shared_write();
             self.queued_roots.fetch_add(1, Relaxed);
             queue.push(packet);
         }
@@ -76,6 +78,7 @@ impl<VM: VMBinding> Queues<VM> {
             return None;
         }
         let packet = take(&self.root_queues[worker])?;
+        count_shared_write();
         self.queued_roots.fetch_sub(1, Relaxed);
         Some(packet)
     }

@@ -6,6 +6,7 @@ use super::node_local::NodeLocal;
 use super::queues::{self, Packet};
 use crate::options::Technique;
 use crate::scheduler::{GCWorkScheduler, GCWorker, WorkBucketStage};
+use crate::statistics::recording::count_shared_write;
 use crate::statistics::WorkerTallies;
 use crate::topology::NodeId;
 use crate::vm::VMBinding;
@@ -37,6 +38,13 @@ impl<VM: VMBinding> Search<'_, VM> {
             return nearby;
         }
 
+        let nothing_to_steal = dispatcher.uses(Technique::AdaptiveTermination)
+            && (dispatcher.offers.find(self.worker.ordinal, &queues.deques)).is_none()
+            && !queues.any_roots()
+            && queues.homes.iter().all(|home| home.is_empty());
+        if nothing_to_steal {
+            return None;
+        }
         let (packet, node) = if dispatcher.uses(Technique::NodeQueues) {
             worker_map.nearest_nodes(my_node).iter().find_map(|&node| {
                 let homed = queues
@@ -70,6 +78,7 @@ impl<VM: VMBinding> Search<'_, VM> {
                     iter::repeat_with(|| bucket.poll(deque)).find(|steal| !steal.is_retry());
                 Some((stage, outcome?.success()?))
             })?;
+        count_shared_write();
         let has_roots = matches!(
             stage,
             WorkBucketStage::Prepare | WorkBucketStage::SecondRoots
@@ -82,6 +91,7 @@ impl<VM: VMBinding> Search<'_, VM> {
         }
         // The batch was out of sight for a moment, in which another worker may have gone to sleep.
         if !deque.is_empty() || queues.any_roots() {
+            dispatcher.offers.announce(self.worker.ordinal);
             dispatcher.notify(false, self.scheduler.num_active_workers());
         }
         Some(packet)

@@ -2,7 +2,7 @@
 
 use super::queues::Packet;
 use crate::scheduler::{GCWork, GCWorker};
-use crate::statistics::recording::{chain, set_chain, Chain};
+use crate::statistics::recording::{chain, count_shared_write, set_chain, Chain};
 use crate::vm::VMBinding;
 use crate::MMTK;
 
@@ -18,6 +18,12 @@ pub(crate) fn stamped<VM: VMBinding>(packet: Packet<VM>) -> Packet<VM> {
         Some(made) => Box::new(Stamped { made, packet }),
         None => packet,
     }
+}
+
+/// The same for a packet that goes into a bucket, which all workers share.
+pub(crate) fn for_bucket<VM: VMBinding>(packet: Packet<VM>) -> Packet<VM> {
+    count_shared_write();
+    stamped(packet)
 }
 
 impl<VM: VMBinding> GCWork<VM> for Stamped<VM> {

@@ -39,7 +39,13 @@ impl<VM: VMBinding> Numa<VM> {
         let worker_map = Arc::new(WorkerMap::new(&topology, workers, limited));
         let may_bind = *options.thread_affinity == AffinityKind::OsDefault;
         let node_local = is_node_local.then(|| {
-            let dispatcher = Dispatcher::new(&topology, &worker_map, switched_off, may_bind);
+            let dispatcher = Dispatcher::new(
+                &topology,
+                &worker_map,
+                switched_off,
+                may_bind,
+                *options.count_locality,
+            );
             let local = NodeLocal::new(dispatcher, topology.node_count());
             monitor.dispatcher.get_or_init(|| local.dispatcher.clone());
             local
@@ -88,6 +94,15 @@ impl<VM: VMBinding> Numa<VM> {
         let nearest = self.worker_map.nearest_workers(node).next();
         self.worker_map
             .node_of(nearest.expect("a worker is enabled"))
+    }
+
+    /// How many workers, from the first on, it takes to run `shares` pieces of work at once, and to give
+    /// every node its own. MMTk's scheduler needs them all.
+    pub fn workers_for(&self, shares: usize) -> usize {
+        match self.node_local {
+            Some(_) => (shares.max(self.topology.node_count())).min(self.worker_map.enabled()),
+            None => self.worker_map.workers(),
+        }
     }
 
     pub fn pause_begins(&self) {

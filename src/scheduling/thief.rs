@@ -34,9 +34,9 @@ impl Thief {
         dispatcher: &Dispatcher,
         tallies: Option<&WorkerTallies>,
     ) -> Option<(T, usize)> {
-        // An idle worker's deque is empty, so the attempts dwindle as a stage comes to its end.
+        // Only deques that may have packets count, so the attempts dwindle as a stage comes to its end.
         let adaptive = dispatcher.uses(Technique::AdaptiveTermination);
-        let may_have_work = |worker| !adaptive || dispatcher.working.contains(worker);
+        let may_have_work = |worker| !adaptive || dispatcher.offers.may_have_packets(worker);
         self.victims.clear();
         self.victims
             .extend(candidates.filter(|&worker| worker != self.me && may_have_work(worker)));
@@ -60,5 +60,42 @@ impl Thief {
             }
         }
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::options::TopologyChoice::System;
+    use crate::scheduling::worker_map::WorkerMap;
+    use crate::topology::fake::Fake;
+    use crossbeam::deque::Worker;
+    use std::sync::Arc;
+
+    const WORKERS: usize = 32;
+    const PACKETS: u64 = 100;
+
+    /// The attempts that it takes to steal all packets of the only worker that has any.
+    fn attempts_without(techniques: &str) -> u64 {
+        let topology = Arc::new(Fake::new(&[0], WORKERS).topology(System));
+        let worker_map = Arc::new(WorkerMap::new(&topology, WORKERS, true));
+        let without = techniques.parse().unwrap();
+        let dispatcher = Dispatcher::new(&topology, &worker_map, without, false, false);
+        let owned = Vec::from_iter((0..WORKERS).map(|_| Worker::new_lifo()));
+        let deques = Vec::from_iter(owned.iter().map(Worker::stealer));
+        (0..PACKETS).for_each(|packet| owned[7].push(packet));
+        dispatcher.offers.announce(7);
+        let (mut thief, tallies) = (Thief::new(0), WorkerTallies::default());
+        while !owned[7].is_empty() {
+            thief.steal(0..WORKERS, &deques, &dispatcher, Some(&tallies));
+        }
+        tallies.steal_attempts.get()
+    }
+
+    #[test]
+    fn either_technique_spares_a_thief_nearly_all_failed_attempts() {
+        assert_eq!(attempts_without("last-victim"), PACKETS);
+        assert!(attempts_without("adaptive-termination") < 2 * PACKETS);
+        assert!(attempts_without("last-victim+adaptive-termination") > 8 * PACKETS);
     }
 }

@@ -32,7 +32,13 @@ pub(super) fn poll<VM: VMBinding>(
         local
             .dispatcher
             .works_alone(worker.scheduler().num_active_workers());
+        local.keep_in_step(worker);
         if let Some(packet) = local.take_own(worker) {
+            // Upstream puts urgent packets on the deque without a word.
+            let offers = &local.dispatcher.offers;
+            if !worker.local_work_buffer.is_empty() && !offers.may_have_packets(worker.ordinal) {
+                offers.announce(worker.ordinal);
+            }
             return Ok(packet);
         }
     }
@@ -155,11 +161,7 @@ impl<VM: VMBinding> WorkSource for WorkerLoop<'_, VM> {
         let NodeLocal {
             dispatcher, queues, ..
         } = self.local;
-        // Starting after itself, each worker finds a different deque.
-        let enabled = dispatcher.worker_map.enabled();
-        let mut owners = (self.ordinal.min(enabled)..enabled).chain(0..self.ordinal.min(enabled));
-        self.seen_deque = owners
-            .find(|&owner| dispatcher.working.contains(owner) && !queues.deques[owner].is_empty());
+        self.seen_deque = dispatcher.offers.find(self.ordinal, &queues.deques);
         self.seen_deque.is_some()
             || buckets_have_work(self.scheduler)
             || queues.any_roots()
@@ -181,7 +183,7 @@ impl<VM: VMBinding> WorkSource for WorkerLoop<'_, VM> {
         let worker = self.worker();
         worker.numa.thief.last_victim = seen_deque.or(worker.numa.thief.last_victim);
         let timed = tallies
-            .filter(|_| local.dispatcher.in_pause())
+            .filter(|_| local.dispatcher.in_pause() && local.dispatcher.lock_step.is_none())
             .map(|tallies| (tallies, Instant::now()));
         let mut packet = local.take_own(worker);
         if packet.is_none() && enabled {
@@ -250,7 +252,13 @@ impl<VM: VMBinding> WorkSource for WorkerLoop<'_, VM> {
     }
 
     fn set_idle(&mut self, idle: bool) {
-        let working = &self.local.dispatcher.working;
+        let (working, lock_step) = (
+            &self.local.dispatcher.working,
+            &self.local.dispatcher.lock_step,
+        );
+        if let Some(lock_step) = lock_step {
+            lock_step.resume(self.ordinal);
+        }
         if idle {
             working.remove(self.ordinal);
         } else {

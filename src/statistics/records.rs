@@ -15,6 +15,7 @@ struct Phase {
     least_ms: f64,
     mean_ms: f64,
     greatest_ms: f64,
+    shared_writes: Option<u64>,
 }
 
 /// A record as the statistics file has it.
@@ -38,12 +39,14 @@ impl<'r> Entry<'r> {
         let bytes = |flow| counts_bytes.then_some(&*record.bytes[flow]);
         let phases = record.phases.iter().map(|phase| {
             let [least_ms, mean_ms, greatest_ms] = phase.summary().map(milliseconds);
+            let shared_writes = phase.threads.iter().map(|thread| thread.shared_writes);
             Phase {
                 name: phase.name,
                 threads: phase.threads.len(),
                 least_ms,
                 mean_ms,
                 greatest_ms,
+                shared_writes: counts_bytes.then(|| shared_writes.sum()),
             }
         });
         let (work, span) = record.work_and_span.unzip();

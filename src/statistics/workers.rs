@@ -20,7 +20,11 @@ impl Tally {
         self.add(time.as_nanos() as u64);
     }
 
-    pub(super) fn get(&self) -> u64 {
+    pub fn set(&self, count: u64) {
+        self.0.store(count, Relaxed);
+    }
+
+    pub fn get(&self) -> u64 {
         self.0.load(Relaxed)
     }
 
@@ -37,6 +41,8 @@ pub(crate) struct WorkerTallies {
     pub remote_steals: Tally,
     pub busy: Tally,
     pub stealing: Tally,
+    /// How far its clock has got, if the workers advance in lock step.
+    pub lock_step_clock: Tally,
 }
 
 pub(super) fn steals(workers: &[CachePadded<WorkerTallies>]) -> Value {
@@ -50,8 +56,13 @@ pub(super) fn steals(workers: &[CachePadded<WorkerTallies>]) -> Value {
     })
 }
 
-/// How each worker spent the pauses, which took `paused` in all.
+/// How each worker spent the pauses, which took `paused` in all. Under lock step they took what the clocks say.
 pub(super) fn times(workers: &[CachePadded<WorkerTallies>], paused: Duration) -> Value {
+    let stepped = workers
+        .iter()
+        .map(|worker| worker.lock_step_clock.time())
+        .max();
+    let paused = stepped.filter(|time| !time.is_zero()).unwrap_or(paused);
     let times = workers.iter().map(|worker| {
         let (busy, stealing) = (worker.busy.time(), worker.stealing.time());
         json!({

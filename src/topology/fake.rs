@@ -33,6 +33,8 @@ pub(crate) struct Fake {
 #[derive(Default)]
 pub(crate) struct State {
     pub current_cpu: usize,
+    /// What the process's mask has been changed to.
+    pub process_cpus: Option<Vec<usize>>,
     /// The node that every page is on, and how often that has been asked.
     pub page_node: Option<usize>,
     pub page_queries: usize,
@@ -74,6 +76,14 @@ fn kernel_nodes(nodes: &[usize]) -> Vec<KernelNode> {
 impl Machine for Fake {
     fn allowed_cpus(&self) -> Vec<Cpu> {
         self.allowed_cpus.iter().copied().map(Cpu).collect()
+    }
+
+    fn process_cpus(&self) -> Vec<Cpu> {
+        let changed = self.state.lock().unwrap().process_cpus.clone();
+        changed.map_or_else(
+            || self.allowed_cpus(),
+            |cpus| cpus.into_iter().map(Cpu).collect(),
+        )
     }
 
     fn parallelism(&self) -> usize {

@@ -63,14 +63,23 @@ fn libnuma() -> &'static Libnuma {
     LIBNUMA.as_ref().expect("`process_policy` found libnuma")
 }
 
+/// The affinity mask of a thread, or of the calling one for 0.
+fn affinity_of(thread: libc::pid_t) -> io::Result<Vec<Cpu>> {
+    let mut mask = mask_of(MAX_CPUS, []);
+    // SAFETY: The kernel writes at most the given size.
+    let status =
+        unsafe { libc::sched_getaffinity(thread, size_of_val(&*mask), mask.as_mut_ptr().cast()) };
+    checked(status.into())?;
+    Ok(members(&mask).map(Cpu).collect())
+}
+
 impl Machine for Linux {
     fn allowed_cpus(&self) -> Vec<Cpu> {
-        let mut mask = mask_of(MAX_CPUS, []);
-        // SAFETY: The kernel writes at most the given size.
-        let status =
-            unsafe { libc::sched_getaffinity(0, size_of_val(&*mask), mask.as_mut_ptr().cast()) };
-        checked(status.into()).expect("a thread can read its own affinity");
-        members(&mask).map(Cpu).collect()
+        affinity_of(0).expect("a thread can read its own affinity")
+    }
+
+    fn process_cpus(&self) -> Vec<Cpu> {
+        affinity_of(std::process::id() as libc::pid_t).unwrap_or_default()
     }
 
     fn parallelism(&self) -> usize {

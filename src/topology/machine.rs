@@ -40,6 +40,8 @@ pub(crate) enum ProcessPolicy {
 pub(crate) trait Machine: Send + Sync {
     /// The calling thread's affinity mask. Never empty.
     fn allowed_cpus(&self) -> Vec<Cpu>;
+    /// The affinity mask of the process's first thread, which is what `taskset -p` sets.
+    fn process_cpus(&self) -> Vec<Cpu>;
     /// How many threads can run at once, given that mask and the cgroup's quota.
     fn parallelism(&self) -> usize;
     fn current_cpu(&self) -> Cpu;

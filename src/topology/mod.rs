@@ -13,6 +13,7 @@ mod survey;
 #[cfg(test)]
 mod tests;
 pub(crate) mod thread;
+pub(crate) mod write_tracking;
 
 pub(crate) use machine::Cpu;
 pub(crate) use nodes::{NodeId, Placement, Topology};

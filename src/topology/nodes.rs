@@ -49,6 +49,7 @@ pub(crate) struct Topology {
     pub(super) nodes: Vec<Node>,
     is_virtual: bool,
     node_of_cpu: Vec<NodeId>,
+    first_process_cpus: Vec<Cpu>,
     /// The distinct kernel nodes behind `nodes`.
     pub(super) memories: Vec<KernelNode>,
     bound: Option<Vec<KernelNode>>,
@@ -82,6 +83,7 @@ impl Topology {
             }
         }
         Self {
+            first_process_cpus: machine.process_cpus(),
             machine,
             is_virtual: matches!(choice, TopologyChoice::Virtual(_)),
             node_of_cpu,
@@ -234,9 +236,18 @@ impl Topology {
         self.machine.warn(message);
     }
 
-    /// Confines a thread to `cpus`. If the cpuset has lost them, it stays where it is: only speed
+    /// False if the process's mask has changed since start-up, and now lacks one of `cpus`.
+    pub fn may_bind_to(&self, cpus: &[Cpu]) -> bool {
+        let allowed = self.machine.process_cpus();
+        allowed == self.first_process_cpus || cpus.iter().all(|cpu| allowed.contains(cpu))
+    }
+
+    /// Confines a thread to `cpus`. If the process has lost them, it stays where it is: only speed
     /// depends on this.
     pub fn bind(&self, thread: Thread, cpus: &[Cpu]) {
+        if !self.may_bind_to(cpus) {
+            return;
+        }
         if let Err(cause) = self.machine.bind(thread, cpus) {
             debug!("Cannot bind {thread:?} to {cpus:?}: {cause}");
         }

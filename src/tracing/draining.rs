@@ -13,7 +13,7 @@
 use super::forks::as_of;
 use super::prefetch::prefetch_run;
 use super::tracer::{Closure, Tracer};
-use crate::scheduling::wants_work;
+use crate::scheduling::{keep_in_step, wants_work};
 use crate::statistics::recording::{enter_phase, set_chain};
 use crate::vm::VMBinding;
 
@@ -133,6 +133,9 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
 
     #[inline(never)]
     fn cooperate(&mut self) {
+        if self.closure.workers().counted {
+            keep_in_step(self.worker);
+        }
         let router = self.closure.workers().router.as_ref();
         if let Some(router) = router {
             self.receive_own(router);

@@ -4,6 +4,7 @@ use super::phase::TracePhase;
 use super::tracer::{Closure, EachSlot, Tracer};
 use crate::scheduler::WorkBucketStage;
 use crate::scheduling::current_worker_thread;
+use crate::util::options::Options;
 use crate::util::{ObjectReference, VMWorkerThread};
 use crate::vm::slot::Slot;
 use crate::vm::{RootsWorkFactory, Scanning, VMBinding};
@@ -11,6 +12,11 @@ use crate::MMTK;
 use itertools::Itertools;
 use std::collections::HashSet;
 use std::marker::PhantomData;
+
+/// Whether roots are scanned in the stage of the trace. Verification needs them all before it.
+pub(crate) fn overlap_trace<VM: VMBinding>(options: &Options) -> bool {
+    VM::VMScanning::roots_may_overlap_trace() && !*options.verify
+}
 
 /// Adds a packet that traces from objects that do not move.
 pub(crate) fn schedule_objects<VM: VMBinding, P: TracePhase<VM>>(
@@ -71,6 +77,10 @@ impl<VM: VMBinding, P> Clone for RootsFactory<VM, P> {
 
 impl<VM: VMBinding, P: TracePhase<VM>> RootsFactory<VM, P> {
     fn pin(&self, objects: &[ObjectReference]) {
+        assert!(
+            !VM::VMScanning::roots_may_overlap_trace(),
+            "a binding whose roots may overlap the trace can have no pinning roots"
+        );
         P::roots(self.0).pin(objects);
         objects.iter().for_each(|&object| P::pinned(self.0, object));
     }

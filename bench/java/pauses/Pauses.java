@@ -1,9 +1,12 @@
 package numagc.bench;
 
+import java.io.IOException;
+import java.io.InputStream;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
+import java.util.Arrays;
 import java.util.concurrent.CountDownLatch;
 
 /**
@@ -80,6 +83,39 @@ public final class Pauses {
     return arrived;
   }
 
+  /** Defines so many classes, each in a loader of its own, and drops them all at once. */
+  private static void unloadClasses(int count) throws IOException {
+    byte[] code;
+    try (InputStream in = Node.class.getResourceAsStream("Pauses$Node.class")) {
+      code = in.readAllBytes();
+    }
+    Object[] classes = new Object[count];
+    for (int i = 0; i < count; i++) {
+      classes[i] =
+          new ClassLoader(null) {
+            Class<?> define() {
+              return defineClass(null, code, 0, code.length);
+            }
+          }.define();
+    }
+    Arrays.fill(classes, null);
+    System.gc();
+  }
+
+  /** Makes so many megabytes old, and then only garbage, for a few hundred young pauses. */
+  private static void idleBeside(int megabytes) {
+    Object[] old = new Object[megabytes];
+    Arrays.setAll(old, i -> new Object[32]);
+    for (Object part : old) {
+      Arrays.setAll((Object[]) part, i -> new long[4090]);
+    }
+    System.gc();
+    for (long end = collections() + 300; collections() < end; ) {
+      sink = new byte[64 << 10];
+    }
+    Reference.reachabilityFence(old);
+  }
+
   private static long collections() {
     return ManagementFactory.getGarbageCollectorMXBeans().stream()
         .mapToLong(GarbageCollectorMXBean::getCollectionCount)
@@ -98,14 +134,28 @@ public final class Pauses {
       case "stacks":
         return stacks(size);
       default:
-        throw new IllegalArgumentException(shape + " is none of tree, list, weak and stacks");
+        throw new IllegalArgumentException("there is no shape " + shape);
     }
   }
 
-  /** The arguments are `tree` or `list` and megabytes, or `weak` or `stacks` and a count. */
-  public static void main(String[] args) throws InterruptedException {
+  /**
+   * The arguments are `tree`, `list` or `old` and megabytes, or `weak`, `stacks` or `classes` and a
+   * count.
+   */
+  public static void main(String[] args) throws InterruptedException, IOException {
+    int size = Integer.parseInt(args[1]);
+    if (args[0].equals("classes")) {
+      unloadClasses(size);
+    } else if (args[0].equals("old")) {
+      idleBeside(size);
+    } else {
+      collectOnce(args[0], size);
+    }
+  }
+
+  private static void collectOnce(String shape, int size) throws InterruptedException {
     long before = collections();
-    Object live = build(args[0], Integer.parseInt(args[1]));
+    Object live = build(shape, size);
     if (collections() != before) {
       throw new IllegalStateException("a collection came too early; raise -Xmn");
     }

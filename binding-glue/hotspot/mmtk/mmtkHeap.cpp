@@ -66,7 +66,8 @@ jint MMTkHeap::initialize() {
     BarrierSet::set_barrier_set(new MMTkObjectBarrierSet());
   }
   MMTkRoots::initialize();
-  MMTk::calls().start_workers();
+  MMTkTLABs::read_space();
+  MMTk::calls().start_workers(UseDynamicNumberOfGCThreads);
   MMTkMutators::on_attach(Thread::current());
   GCInitLogger::print();
   return JNI_OK;
@@ -93,11 +94,6 @@ MMTkSpaceUsage MMTkHeap::total_usage() const {
   return {MIN2(used, MaxHeapSize), MIN2(capacity, MaxHeapSize), MaxHeapSize};
 }
 
-MMTkSpaceUsage MMTkHeap::allocation_space_usage() const {
-  const MMTkHeapUsage usage = MMTk::calls().usage();
-  return _traits.has_generations ? usage.eden : usage.old;
-}
-
 size_t MMTkHeap::unused() const {
   const MMTkSpaceUsage total = total_usage();
   return total.capacity - total.used;
@@ -114,7 +110,8 @@ size_t MMTkHeap::unbacked_tlab_words() const {
   return ZeroTLAB || ZapTLAB ? 0 : ThreadLocalAllocBuffer::alignment_reserve();
 }
 
-// Compiled code puts into a TLAB whatever fits, so none may have room for a large object.
+// Compiled code puts into a TLAB whatever fits, so none may have room for more than the plan can
+// move.
 size_t MMTkHeap::max_tlab_size() const {
   if (!UseTLAB || _traits.max_buffer_bytes == 0) {
     return CollectedHeap::max_tlab_size();  // HotSpot still checks its TLAB flags against this.
@@ -125,6 +122,7 @@ size_t MMTkHeap::max_tlab_size() const {
 // On failure HotSpot tries `mem_allocate`, which collects.
 HeapWord* MMTkHeap::allocate_new_tlab(size_t min_words, size_t desired_words, size_t* words) {
   const size_t unbacked = unbacked_tlab_words();
+  desired_words = MAX2(min_words, MMTkTLABs::prepare_refill(Thread::current(), desired_words));
   const MMTkBuffer buffer =
       MMTk::calls().allocate_buffer(MMTkMutators::current(), (min_words - unbacked) * HeapWordSize,
                                     (desired_words - unbacked) * HeapWordSize);
@@ -184,7 +182,7 @@ void MMTkHeap::count_collection(bool was_full) {
     record_whole_heap_examined_timestamp();
   }
   update_capacity_and_used_at_gc();
-  resize_all_tlabs();
+  MMTkTLABs::after_collection();
 }
 
 void MMTkHeap::register_nmethod(nmethod* method) { ScavengableNMethods::register_nmethod(method); }

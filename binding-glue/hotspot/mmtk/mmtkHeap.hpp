@@ -4,6 +4,7 @@
 #define SHARE_GC_MMTK_MMTKHEAP_HPP
 
 #include "gc/mmtk/mmtkLibrary.hpp"
+#include "gc/mmtk/mmtkTLABs.hpp"
 #include "gc/shared/collectedHeap.hpp"
 #include "gc/shared/gc_globals.hpp"
 #include "gc/shared/softRefPolicy.hpp"
@@ -20,7 +21,6 @@ class MMTkHeap : public CollectedHeap {
 
   MMTkCompressedOops choose_compressed_range() const;
   MMTkSpaceUsage total_usage() const;
-  MMTkSpaceUsage allocation_space_usage() const;
   size_t unbacked_tlab_words() const;
 
   void initialize_serviceability() override;
@@ -33,7 +33,7 @@ class MMTkHeap : public CollectedHeap {
 
   static MMTkHeap* heap() { return named_heap<MMTkHeap>(ThirdParty); }
   const MMTkHeapTraits& traits() const { return _traits; }
-  bool can_unload() const { return _is_ours; }
+  bool is_ours() const { return _is_ours; }
   MMTkMonitoring* monitoring() const { return _monitoring; }
 
   Name kind() const override { return ThirdParty; }
@@ -49,8 +49,8 @@ class MMTkHeap : public CollectedHeap {
   bool is_maximal_no_gc() const override { return true; }
   bool is_in(const void* p) const override { return _reserved.contains(p); }
 
-  size_t tlab_capacity(Thread*) const override { return allocation_space_usage().capacity; }
-  size_t tlab_used(Thread*) const override { return allocation_space_usage().used; }
+  size_t tlab_capacity(Thread*) const override { return MMTkTLABs::capacity(); }
+  size_t tlab_used(Thread*) const override { return MMTkTLABs::used(); }
   size_t max_tlab_size() const override;
   size_t unsafe_max_tlab_alloc(Thread*) const override {
     return _traits.max_buffer_bytes > 0 ? SIZE_MAX : 0;

@@ -23,7 +23,7 @@ static const char* const under_every_plan =
     " NeverActAsServer ParallelGCThreads PrintGC ThirdPartyHeapOptions UseEpsilonGC UseG1GC"
     " UseGCOverheadLimit UseParallelGC UseSerialGC UseShenandoahGC UseThirdPartyHeap UseZGC"
     " VerifyAfterGC VerifyBefore VerifyDuringStartup VerifyGCStartAt VerifySubSet";
-static const char* const under_ours = " AlwaysPreTouch MetaspaceSize";
+static const char* const under_ours = " AlwaysPreTouch MetaspaceSize UseDynamicNumberOfGCThreads";
 static const char* const with_nursery = " MaxNewSize NewRatio NewSize";
 static const char* const under_ours_with_nursery =
     " AlwaysTenure DeferInitialCardMark MaxTenuringThreshold SurvivorRatio UseCondCardMark";

@@ -1,8 +1,10 @@
 #include "precompiled.hpp"
 #include "gc/mmtk/mmtkLibrary.hpp"
+#include "classfile/classLoaderDataGraph.hpp"
 #include "gc/mmtk/mmtkPause.hpp"
 #include "gc/mmtk/mmtkRecord.hpp"
 #include "gc/mmtk/mmtkRoots.hpp"
+#include "gc/mmtk/mmtkTLABs.hpp"
 #include "gc/mmtk/mmtkUnloading.hpp"
 #include "gc/mmtk/mmtkWorkerThread.hpp"
 #include "gc/shared/collectedHeap.hpp"
@@ -30,10 +32,18 @@ static void crash(const char* cause) { fatal("MMTk: %s", cause); }
 static const MMTkUpcalls upcalls = {
     MMTkWorkerThread::spawn,
     MMTkRoots::scan_thread,
+    MMTkTLABs::retire,
+    ClassLoaderDataGraph::clear_claimed_marks,
+    MMTkRoots::list,
     MMTkRoots::scan,
+    MMTkRoots::scan_all,
+    MMTkRoots::code_shares,
+    MMTkRoots::mend_code,
     MMTkRoots::scan_loader,
     MMTkRecord::enter_phase,
-    MMTkUnloading::unload,
+    MMTkUnloading::unload_classes,
+    MMTkUnloading::clean,
+    MMTkUnloading::end,
     MMTkRoots::before_second_scan,
     MMTkRoots::weak_handle_shares,
     MMTkRoots::update_weak_handles,

@@ -153,12 +153,20 @@ struct MMTkForwarder {
 };
 
 struct MMTkUpcalls {
-  void (*spawn_worker)(void (*run)(void* worker), void* worker, size_t ordinal);
+  bool (*spawn_worker)(void (*run)(void* worker), void* worker, size_t ordinal);
   void (*scan_thread)(Thread* thread, MMTkRootScope scope, MMTkSlotSink sink);
-  void (*scan_roots)(MMTkRootGroup group, MMTkRootScope scope, MMTkSlotSink sink);
+  void (*retire_buffer)(Thread* thread);
+  void (*unclaim_loaders)();
+  size_t (*list_roots)(MMTkRootGroup group, MMTkRootScope scope);
+  void (*scan_roots)(MMTkRootGroup group, MMTkRootScope scope, size_t share, MMTkSlotSink sink);
+  void (*scan_all_roots)(MMTkSlotSink sink);
+  size_t (*code_shares)();
+  bool (*mend_code)();
   void (*scan_loader)(ClassLoaderData* loader, MMTkSlotSink sink);
   void (*enter_phase)(MMTkPhase phase);
-  void (*unload)(MMTkForwarder forwarder);
+  size_t (*unload_classes)(MMTkForwarder forwarder);
+  void (*clean_after_unloading)(size_t share);
+  void (*end_unloading)();
   void (*before_second_root_scan)();
   size_t (*weak_handle_shares)();
   void (*update_weak_handles)(size_t share, MMTkForwarder forwarder);
@@ -172,7 +180,7 @@ struct MMTkUpcalls {
 struct MMTkCalls {
   MMTkSettings (*configure)(const MMTkFlags* flags);
   MMTkHeapTraits (*create_heap)(const MMTkCompressedOops* compressed_or_null);
-  void (*start_workers)();
+  void (*start_workers)(bool on_demand);
   void (*describe_objects)(const MMTkObjectLayout* layout);
   MMTkMutator* (*bind_mutator)(Thread* thread);
   void (*destroy_mutator)(Thread* thread);

@@ -69,7 +69,11 @@ bool MMTkPause::collect_once(bool full, bool clear_soft_references) {
   MMTkRecord record(forecast);
   GCTraceCPUTime cpu_time(record.any_tracer());
   heap->monitoring()->begin_collection();
-  heap->ensure_parsability(/*retire_tlabs=*/true);
+  MMTkTLABs::read_space();
+  // A deferred card mark must be made before the cards are read, and so before stacks are scanned.
+  if (!heap->is_ours() || DeferInitialCardMark) {
+    heap->ensure_parsability(/*retire_tlabs=*/!heap->is_ours());
+  }
   const MMTkOutcome outcome = trace(full, clear_soft_references);
   heap->count_collection(outcome.full);
   heap->monitoring()->end_collection(outcome.full);

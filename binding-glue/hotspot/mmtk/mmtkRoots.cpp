@@ -9,10 +9,12 @@
 #include "gc/shared/gc_globals.hpp"
 #include "gc/shared/oopStorage.inline.hpp"
 #include "gc/shared/oopStorageSet.inline.hpp"
+#include "gc/shared/oopStorageSetParState.inline.hpp"
 #include "gc/shared/scavengableNMethods.hpp"
 #include "gc/shared/weakProcessor.inline.hpp"
 #include "memory/resourceArea.hpp"
 #include "oops/compressedOops.inline.hpp"
+#include "runtime/atomic.hpp"
 #include "runtime/thread.hpp"
 #include "utilities/growableArray.hpp"
 
@@ -54,20 +56,17 @@ class MayBeYoung : public BoolObjectClosure {
 } may_be_young;
 
 // A loader stays marked as modified for as long as it may hold a young object.
-class ModifiedLoaders : public CLDClosure, public OopClosure {
+class ModifiedLoader : public OopClosure {
   SlotReporter& _reporter;
   bool _holds_young;
 
  public:
-  explicit ModifiedLoaders(SlotReporter& reporter) : _reporter(reporter), _holds_young(false) {}
+  explicit ModifiedLoader(SlotReporter& reporter) : _reporter(reporter), _holds_young(false) {}
 
-  void do_cld(ClassLoaderData* loader) override {
-    if (loader->has_modified_oops()) {
-      _holds_young = false;
-      loader->oops_do(this, ClassLoaderData::_claim_none, /*clear_modified_oops=*/true);
-      if (_holds_young) {
-        loader->record_modified_oops();
-      }
+  void scan(ClassLoaderData* loader) {
+    loader->oops_do(this, ClassLoaderData::_claim_none, /*clear_modified_oops=*/true);
+    if (_holds_young) {
+      loader->record_modified_oops();
     }
   }
 
@@ -79,38 +78,65 @@ class ModifiedLoaders : public CLDClosure, public OopClosure {
   void do_oop(narrowOop* slot) override { ShouldNotReachHere(); }
 };
 
-// The methods of the last scan. Their code has copies of their oops, to mend once those are final.
-GrowableArrayCHeap<nmethod*, mtGC>* scanned_methods = nullptr;
+// What one worker has listed, for all workers to scan in shares.
+template <typename T>
+class SharedList : public CHeapObj<mtGC> {
+  static const int share_length = 64;
 
-class CompiledMethods : public CodeBlobToOopClosure {
  public:
-  explicit CompiledMethods(OopClosure* closure) : CodeBlobToOopClosure(closure, !FixRelocations) {
-    scanned_methods->clear();
-  }
+  GrowableArrayCHeap<T, mtGC> items{0};
 
-  void do_code_blob(CodeBlob* blob) override {
-    if (blob->is_nmethod()) {
-      do_nmethod(blob->as_nmethod());
-      if (MMTkHeap::heap()->traits().moves) {
-        scanned_methods->append(blob->as_nmethod());
-      }
+  size_t shares() const { return (items.length() + share_length - 1) / share_length; }
+
+  template <typename Visitor>
+  void share_do(size_t share, Visitor visit) const {
+    const int first = static_cast<int>(share) * share_length;
+    for (int index = first; index < MIN2(first + share_length, items.length()); index++) {
+      visit(items.at(index));
     }
   }
 };
 
-// The one pass over the weak handles in each collection. Only the VM thread may begin it.
+SharedList<ClassLoaderData*>* loaders = nullptr;
+// The code of these has copies of their oops, to mend once those are final.
+SharedList<nmethod*>* methods = nullptr;
+volatile size_t mended_shares = 0;
+
+// Workers claim the blocks of each storage, so a share is not a fixed part of them.
+template <typename Id>
+class Handles : public CHeapObj<mtGC>, OopStorageSetParState<Id, false, false> {
+ public:
+  // Fewer handles take less time than it takes to wake a worker.
+  static uint shares() {
+    const size_t handles_per_share = 4096;
+    size_t handles = 0;
+    for (OopStorage* storage : OopStorageSet::Range<Id>()) {
+      handles += storage->allocation_count();
+    }
+    return static_cast<uint>(MIN2<size_t>(1 + handles / handles_per_share, ParallelGCThreads));
+  }
+
+  static size_t begin_pass(Handles*& pass) {
+    delete pass;
+    pass = new Handles();
+    return shares();
+  }
+
+  void scan(SlotReporter& reporter) {
+    for (Id id : EnumRange<Id>()) {
+      this->par_state(id)->oops_do(&reporter);
+    }
+  }
+};
+
+using StrongHandles = Handles<OopStorageSet::StrongId>;
+using WeakHandles = Handles<OopStorageSet::WeakId>;
+StrongHandles* strong_pass = nullptr;
+WeakHandles* weak_pass = nullptr;
+
+// The one pass that clears weak handles in each collection. Only the VM thread may begin it.
 WeakProcessor::Task* weak_handles = nullptr;
 uint weak_shares = 1;
-
-// Fewer handles take less time than it takes to wake a worker.
-uint count_weak_shares() {
-  const size_t handles_per_share = 4096;
-  size_t handles = 0;
-  for (OopStorage* storage : OopStorageSet::Range<OopStorageSet::WeakId>()) {
-    handles += storage->allocation_count();
-  }
-  return static_cast<uint>(MIN2<size_t>(1 + handles / handles_per_share, ParallelGCThreads));
-}
 
 // The weak processor asks whether a slot's object is alive, and if so has the slot updated.
 class WeakHandleUpdater {
@@ -128,40 +154,65 @@ class WeakHandleUpdater {
   void do_oop(oop* slot) { *slot = _forwarded; }
 };
 
-void scan_class_loaders(MMTkRootScope scope, SlotReporter& reporter) {
-  if (scope == MMTkRootScope::Young) {
-    ModifiedLoaders modified(reporter);
-    ClassLoaderDataGraph::cld_do(&modified);
-  } else if (scope == MMTkRootScope::Strong) {
-    // The trace, which claims the others as it reaches them, starts only after all roots are known.
-    ClassLoaderDataGraph::clear_claimed_marks();
-    CLDToOopClosure claiming(&reporter, ClassLoaderData::_claim_strong);
-    ClassLoaderDataGraph::always_strong_cld_do(&claiming);
+size_t list_class_loaders(MMTkRootScope scope) {
+  struct Lister : CLDClosure {
+    bool only_modified;
+    void do_cld(ClassLoaderData* loader) override {
+      if (!only_modified || loader->has_modified_oops()) {
+        loaders->items.append(loader);
+      }
+    }
+  } lister;
+  lister.only_modified = scope == MMTkRootScope::Young;
+  loaders->items.clear();
+  if (scope == MMTkRootScope::Strong) {
+    ClassLoaderDataGraph::always_strong_cld_do(&lister);
   } else {
-    CLDToOopClosure all(&reporter, ClassLoaderData::_claim_none);
-    ClassLoaderDataGraph::cld_do(&all);
+    ClassLoaderDataGraph::cld_do(&lister);
+  }
+  return loaders->shares();
+}
+
+void scan_class_loader(ClassLoaderData* loader, MMTkRootScope scope, SlotReporter& reporter) {
+  if (scope == MMTkRootScope::Young) {
+    ModifiedLoader(reporter).scan(loader);
+  } else if (scope == MMTkRootScope::Strong) {
+    // The trace claims loaders as it reaches them, and may have come first.
+    loader->oops_do(&reporter, ClassLoaderData::_claim_strong);
+  } else {
+    loader->oops_do(&reporter, ClassLoaderData::_claim_none);
   }
 }
 
-void scan_compiled_code(MMTkRootScope scope, SlotReporter& reporter) {
-  CompiledMethods methods(&reporter);
+size_t list_compiled_code(MMTkRootScope scope) {
+  struct Lister : CodeBlobToOopClosure {
+    Lister() : CodeBlobToOopClosure(nullptr, !FixRelocations) {}
+    void do_code_blob(CodeBlob* blob) override {
+      if (blob->is_nmethod()) {
+        methods->items.append(blob->as_nmethod());
+      }
+    }
+  } lister;
+  methods->items.clear();
   if (scope == MMTkRootScope::Young) {
-    ScavengableNMethods::nmethods_do(&methods);
+    ScavengableNMethods::nmethods_do(&lister);
   } else if (scope == MMTkRootScope::All) {
-    CodeCache::blobs_do(&methods);
+    CodeCache::blobs_do(&lister);
   }
+  return methods->shares();
 }
 
 }  // namespace
 
 void MMTkRoots::initialize() {
-  scanned_methods = new GrowableArrayCHeap<nmethod*, mtGC>(0);
+  loaders = new SharedList<ClassLoaderData*>();
+  methods = new SharedList<nmethod*>();
   ScavengableNMethods::initialize(&may_be_young);
 }
 
 void MMTkRoots::before_collection() {
   DerivedPointerTable::clear();
-  weak_shares = count_weak_shares();
+  weak_shares = WeakHandles::shares();
   weak_handles = ::new (NEW_RESOURCE_OBJ(WeakProcessor::Task)) WeakProcessor::Task(weak_shares);
 }
 
@@ -172,10 +223,14 @@ void MMTkRoots::after_collection() {
   weak_handles->report_num_dead();
   weak_handles->~Task();
   DerivedPointerTable::update_pointers();
-  for (nmethod* method : *scanned_methods) {
-    method->fix_oop_relocations();
+  while (mend_code()) {
   }
-  scanned_methods->clear();
+  methods->items.clear();
+  mended_shares = 0;
+  delete strong_pass;
+  delete weak_pass;
+  strong_pass = nullptr;
+  weak_pass = nullptr;
   ScavengableNMethods::prune_nmethods();
 }
 
@@ -192,19 +247,59 @@ void MMTkRoots::scan_loader(ClassLoaderData* loader, MMTkSlotSink sink) {
   loader->oops_do(&reporter, ClassLoaderData::_claim_strong);
 }
 
-void MMTkRoots::scan(MMTkRootGroup group, MMTkRootScope scope, MMTkSlotSink sink) {
+void MMTkRoots::scan_all(MMTkSlotSink sink) {
+  ResourceMark resources;
+  SlotReporter reporter(sink);
+  CLDToOopClosure each_loader(&reporter, ClassLoaderData::_claim_none);
+  ClassLoaderDataGraph::cld_do(&each_loader);
+  CodeBlobToOopClosure each_method(&reporter, !CodeBlobToOopClosure::FixRelocations);
+  CodeCache::blobs_do(&each_method);
+  OopStorageSet::strong_oops_do(&reporter);
+  WeakProcessor::oops_do(&reporter);
+}
+
+size_t MMTkRoots::list(MMTkRootGroup group, MMTkRootScope scope) {
+  ResourceMark resources;
+  switch (group) {
+    case MMTkRootGroup::ClassLoaders:
+      return list_class_loaders(scope);
+    case MMTkRootGroup::CompiledCode:
+      return list_compiled_code(scope);
+    case MMTkRootGroup::StrongHandles:
+      return StrongHandles::begin_pass(strong_pass);
+    case MMTkRootGroup::WeakHandles:
+      return WeakHandles::begin_pass(weak_pass);
+  }
+  ShouldNotReachHere();
+  return 0;
+}
+
+void MMTkRoots::scan(MMTkRootGroup group, MMTkRootScope scope, size_t share, MMTkSlotSink sink) {
   ResourceMark resources;
   SlotReporter reporter(sink);
   switch (group) {
     case MMTkRootGroup::ClassLoaders:
-      return scan_class_loaders(scope, reporter);
+      return loaders->share_do(
+          share, [&](ClassLoaderData* loader) { scan_class_loader(loader, scope, reporter); });
     case MMTkRootGroup::CompiledCode:
-      return scan_compiled_code(scope, reporter);
+      return methods->share_do(share, [&](nmethod* method) { method->oops_do(&reporter); });
     case MMTkRootGroup::StrongHandles:
-      return OopStorageSet::strong_oops_do(&reporter);
+      return strong_pass->scan(reporter);
     case MMTkRootGroup::WeakHandles:
-      return WeakProcessor::oops_do(&reporter);
+      return weak_pass->scan(reporter);
   }
+}
+
+size_t MMTkRoots::code_shares() { return MMTkHeap::heap()->traits().moves ? methods->shares() : 0; }
+
+bool MMTkRoots::mend_code() {
+  const size_t share = Atomic::fetch_and_add(&mended_shares, size_t(1));
+  if (share >= code_shares()) {
+    return false;
+  }
+  ResourceMark resources;
+  methods->share_do(share, [](nmethod* method) { method->fix_oop_relocations(); });
+  return true;
 }
 
 size_t MMTkRoots::weak_handle_shares() { return weak_shares; }

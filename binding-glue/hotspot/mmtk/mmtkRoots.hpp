@@ -14,9 +14,15 @@ class MMTkRoots : AllStatic {
   static void before_collection();
   static void after_collection();
 
-  // On MMTk's workers, in parallel, or on the VM thread for a heap walk.
+  // On the VM thread, for a heap walk: all but the threads' own, weak ones too.
+  static void scan_all(MMTkSlotSink sink);
+
+  // On MMTk's workers, in parallel. The first also serves a heap walk.
   static void scan_thread(Thread* thread, MMTkRootScope scope, MMTkSlotSink sink);
-  static void scan(MMTkRootGroup group, MMTkRootScope scope, MMTkSlotSink sink);
+  static size_t list(MMTkRootGroup group, MMTkRootScope scope);
+  static void scan(MMTkRootGroup group, MMTkRootScope scope, size_t share, MMTkSlotSink sink);
+  static size_t code_shares();
+  static bool mend_code();
   static void scan_loader(ClassLoaderData* loader, MMTkSlotSink sink);
   static void before_second_scan();
   static size_t weak_handle_shares();

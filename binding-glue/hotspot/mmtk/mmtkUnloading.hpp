@@ -22,8 +22,11 @@ class MMTkUnloading : public StackObj {
   // Whether this collection unloads, should it be full.
   bool is_allowed() const { return _allowed; }
 
-  // On one of MMTk's workers. Compiled code still reads the dead objects that it depended on.
-  static void unload(MMTkForwarder forwarder);
+  // The steps, on MMTk's workers. The first returns the number of shares for the second, which run
+  // in parallel. Compiled code still reads the dead objects that it depended on.
+  static size_t unload_classes(MMTkForwarder forwarder);
+  static void clean(size_t share);
+  static void end();
 };
 
 #endif  // SHARE_GC_MMTK_MMTKUNLOADING_HPP

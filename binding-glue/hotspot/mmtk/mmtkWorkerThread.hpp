@@ -3,10 +3,11 @@
 #ifndef SHARE_GC_MMTK_MMTKWORKERTHREAD_HPP
 #define SHARE_GC_MMTK_MMTKWORKERTHREAD_HPP
 
+#include "gc/shared/threadLocalAllocBuffer.hpp"
 #include "runtime/nonJavaThread.hpp"
 
 class MMTkWorkerThread : public NamedThread {
-  static MMTkWorkerThread* _last;
+  static MMTkWorkerThread* volatile _last;
 
   MMTkWorkerThread* const _previous;
   void (*const _run)(void* worker);
@@ -18,8 +19,13 @@ class MMTkWorkerThread : public NamedThread {
   void run() override { _run(_worker); }
 
  public:
-  // Only at start-up.
-  static void spawn(void (*run)(void*), void* worker, size_t ordinal);
+  // Of the TLABs that it has retired in this collection.
+  ThreadLocalAllocStats tlab_stats;
+
+  static MMTkWorkerThread* current() { return static_cast<MMTkWorkerThread*>(Thread::current()); }
+
+  // At start-up, where a failure ends the process, or on the VM thread.
+  static bool spawn(void (*run)(void*), void* worker, size_t ordinal);
   static void threads_do(ThreadClosure* closure);
 
   bool is_GC_task_thread() const override { return true; }

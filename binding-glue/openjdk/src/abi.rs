@@ -154,10 +154,6 @@ pub enum RootGroup {
     WeakHandles,
 }
 
-impl RootGroup {
-    pub const STRONG: [Self; 3] = [Self::ClassLoaders, Self::CompiledCode, Self::StrongHandles];
-}
-
 /// Which of a group's slots are wanted.
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -268,15 +264,34 @@ impl<'a> Forwarder<'a> {
 /// What HotSpot does for us. Roots and weak handles are asked for only while the world is stopped.
 #[repr(C)]
 pub struct Upcalls {
-    pub spawn_worker:
-        extern "C" fn(run: unsafe extern "C" fn(*mut c_void), worker: *mut c_void, ordinal: usize),
+    /// A failure at start-up ends the process.
+    pub spawn_worker: extern "C" fn(
+        run: unsafe extern "C" fn(*mut c_void),
+        worker: *mut c_void,
+        ordinal: usize,
+    ) -> bool,
     pub scan_thread: extern "C" fn(VMThread, RootScope, SlotSink),
-    pub scan_roots: extern "C" fn(RootGroup, RootScope, SlotSink),
+    /// Under our plans, once for each thread in each collection.
+    pub retire_buffer: extern "C" fn(VMThread),
+    /// Before a trace that unloads classes.
+    pub unclaim_loaders: extern "C" fn(),
+    /// Begins a scan of a group, and returns the number of shares for `scan_roots`.
+    pub list_roots: extern "C" fn(RootGroup, RootScope) -> usize,
+    pub scan_roots: extern "C" fn(RootGroup, RootScope, share: usize, SlotSink),
+    /// All groups, on the VM thread and outside any collection.
+    pub scan_all_roots: extern "C" fn(SlotSink),
+    /// How many calls of `mend_code` have something to do.
+    pub code_shares: extern "C" fn() -> usize,
+    /// Once roots are final: updates one share of the compiled code. The VM thread does any that are left.
+    pub mend_code: extern "C" fn() -> bool,
     /// Reports the slots of a `ClassLoaderData`, unless another call has claimed it.
     pub scan_loader: extern "C" fn(Address, SlotSink),
     pub enter_phase: extern "C" fn(Phase),
-    /// After the weak handles are cleared, and before any dead object is overwritten.
-    pub unload: extern "C" fn(Forwarder),
+    /// After the weak handles are cleared, and before any dead object is overwritten. It returns
+    /// the number of shares for the next, and the one after that ends it.
+    pub unload_classes: extern "C" fn(Forwarder<'static>) -> usize,
+    pub clean_after_unloading: extern "C" fn(share: usize),
+    pub end_unloading: extern "C" fn(),
     pub before_second_root_scan: extern "C" fn(),
     /// How many workers it is worth giving the weak handles to in this collection.
     pub weak_handle_shares: extern "C" fn() -> usize,
@@ -296,7 +311,7 @@ pub struct Upcalls {
 pub struct Calls {
     pub configure: unsafe extern "C" fn(&Flags) -> Settings,
     pub create_heap: unsafe extern "C" fn(Option<&CompressedOops>) -> HeapTraits,
-    pub start_workers: extern "C" fn(),
+    pub start_workers: extern "C" fn(on_demand: bool),
     pub describe_objects: unsafe extern "C" fn(&ObjectLayout),
     pub bind_mutator: extern "C" fn(VMThread) -> *mut MutatorState,
     pub destroy_mutator: extern "C" fn(VMThread),

@@ -27,7 +27,7 @@ fn default_allocator() -> AllocatorSelector {
 /// no buffers.
 pub fn max_buffer_bytes() -> usize {
     match (heap().generations, default_allocator()) {
-        (Some(_), _) => LARGE_OBJECT_BYTES,
+        (Some(generations), _) => generations.allow_large_buffers(),
         _ if heap().pages.is_some() => 0,
         (None, AllocatorSelector::BumpPointer(_) | AllocatorSelector::Immix(_)) => {
             largest_small_object().min(LARGE_OBJECT_BYTES)
@@ -37,6 +37,7 @@ pub fn max_buffer_bytes() -> usize {
 }
 
 pub extern "C" fn allocate_buffer(mutator: &mut Mutator, min: usize, desired: usize) -> Buffer {
+    mmtk::numa::note_node(heap().mmtk, mutator);
     let (start, end) = match heap().generations {
         Some(generations) => generations
             .allocate_buffer(min, desired)

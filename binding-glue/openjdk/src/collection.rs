@@ -4,7 +4,8 @@ use crate::abi::{hotspot, Forecast, Mutator, Outcome};
 use crate::binding::OpenJdk;
 use crate::fatal::refuse;
 use crate::heap::heap;
-use crate::{mutators, pause, references, workers};
+use crate::{packets, pause, references, workers};
+use mmtk::scheduler::WorkBucketStage;
 use mmtk::util::alloc::AllocationError;
 use mmtk::util::{VMMutatorThread, VMThread, VMWorkerThread};
 use mmtk::vm::{ActivePlan, Collection, GCThreadContext};
@@ -23,7 +24,7 @@ pub extern "C" fn collect(full: bool, may_unload: bool) -> Outcome {
     let heap = heap();
     references::start_discovery();
     let tenuring_age = heap.ours.map_or(0, |heap| heap.tenuring_age());
-    heap.pages.inspect(|pages| mutators::reset_pumps(pages));
+    workers::start_needed();
     mmtk::numa::await_workers(heap.mmtk, || pause::run(full, may_unload));
 
     let unreserved = || heap.max_bytes.saturating_sub(heap.reserved_bytes());
@@ -38,7 +39,19 @@ pub extern "C" fn collect(full: bool, may_unload: bool) -> Outcome {
 impl Collection<OpenJdk> for OpenJdk {
     fn stop_all_mutators<F: FnMut(&'static mut Mutator)>(_worker: VMWorkerThread, visitor: F) {
         pause::await_safepoint();
+        if pause::is_unloading() {
+            (hotspot().unclaim_loaders)();
+        }
         Self::mutators().for_each(visitor);
+    }
+
+    /// Under our plans all roots are final by now.
+    fn post_forwarding(_worker: VMWorkerThread) {
+        let shares = (hotspot().code_shares)();
+        if heap().ours.is_some() && shares > 1 {
+            let mend = |_: &mut _, _| _ = (hotspot().mend_code)();
+            packets::add_each(WorkBucketStage::Release, "Updating Code", 0..shares, mend);
+        }
     }
 
     fn resume_mutators(_worker: VMWorkerThread) {
@@ -52,7 +65,7 @@ impl Collection<OpenJdk> for OpenJdk {
 
     fn spawn_gc_thread(_parent: VMThread, context: GCThreadContext<OpenJdk>) {
         let GCThreadContext::Worker(worker) = context;
-        workers::spawn(worker);
+        workers::add(worker);
     }
 
     /// A full heap does not come here, since we allocate without `allow_oom_call`.

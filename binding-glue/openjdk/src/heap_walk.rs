@@ -1,7 +1,7 @@
 //! Lists objects for heap dumps, histograms and JVMTI. No heap here can be walked by address, so
 //! this traces from the roots, with marks of its own and through every kind of reference.
 
-use crate::abi::{hotspot, RootGroup, RootScope, SlotSink};
+use crate::abi::{hotspot, RootScope, SlotSink};
 use crate::binding::{OpenJdk, ALIGNMENT};
 use crate::object;
 use crate::slot::JavaSlot;
@@ -48,12 +48,7 @@ pub extern "C" fn walk(visit: extern "C" fn(*mut c_void, ObjectReference), conte
             SlotSink::new(&mut reach_all),
         );
     }
-    for group in RootGroup::STRONG
-        .into_iter()
-        .chain([RootGroup::WeakHandles])
-    {
-        (hotspot().scan_roots)(group, RootScope::All, SlotSink::new(&mut reach_all));
-    }
+    (hotspot().scan_all_roots)(SlotSink::new(&mut reach_all));
     while let Some(object) = walk.unscanned.pop() {
         visit(context, object);
         object::scan(object, &mut |slot| walk.reach(slot), |_| false);

@@ -18,6 +18,7 @@ mod mutators;
 mod object;
 mod object_model;
 mod options;
+mod packets;
 mod pause;
 mod phases;
 mod pumps;

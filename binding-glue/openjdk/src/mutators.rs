@@ -1,18 +1,21 @@
 //! The threads that have a mutator. HotSpot adds and removes none during a safepoint.
 
-use crate::abi::{Mutator, MutatorState};
+use crate::abi::{hotspot, Mutator, MutatorState};
 use crate::binding::OpenJdk;
 use crate::heap::heap;
 use crate::{pumps, workers};
 use mmtk::memory_manager;
-use mmtk::numa::{PagedHeap, Pump};
+use mmtk::numa::Pump;
 use mmtk::util::{Address, VMMutatorThread, VMThread};
 use mmtk::vm::ActivePlan;
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::Mutex;
 
 /// From HotSpot's `Thread` to its boxed state.
 static MUTATORS: Mutex<BTreeMap<Address, Address>> = Mutex::new(BTreeMap::new());
+/// Their number, which every scan of a stack asks for. Safepoints order it.
+static COUNT: AtomicUsize = AtomicUsize::new(0);
 
 pub extern "C" fn bind(thread: VMThread) -> *mut MutatorState {
     let state = Box::into_raw(Box::new(MutatorState {
@@ -24,22 +27,28 @@ pub extern "C" fn bind(thread: VMThread) -> *mut MutatorState {
         .lock()
         .unwrap()
         .insert(thread.0.to_address(), Address::from_mut_ptr(state));
+    COUNT.fetch_add(1, Relaxed);
     state
 }
 
 pub extern "C" fn destroy(thread: VMThread) {
     let state = MUTATORS.lock().unwrap().remove(&thread.0.to_address());
+    COUNT.fetch_sub(1, Relaxed);
     // SAFETY: `bind` made the box, and its thread is done with it.
     let mut state =
         unsafe { Box::from_raw(state.expect("bound before").to_mut_ptr::<MutatorState>()) };
     memory_manager::destroy_mutator(&mut state.mutator);
 }
 
-/// Called at a safepoint, before a collection takes their pages back.
-pub fn reset_pumps(pages: &PagedHeap) {
-    for state in MUTATORS.lock().unwrap().values() {
-        // SAFETY: its thread is stopped, and no worker is using it yet.
-        let state = unsafe { state.as_mut_ref() };
+/// On the worker that scans its thread: gives up what a mutator allocates from, under our plans.
+pub fn retire_buffers(mutator: &mut Mutator) {
+    let thread = mutator.mutator_tls.0;
+    if heap().ours.is_some() {
+        (hotspot().retire_buffer)(thread);
+    }
+    if let Some(pages) = heap().pages {
+        // SAFETY: a mutator is the first field of its state, and its thread is stopped.
+        let state = unsafe { Address::from_mut_ptr(mutator).as_mut_ref() };
         pumps::of(state, pages).iter_mut().for_each(Pump::reset);
     }
 }
@@ -68,6 +77,6 @@ impl ActivePlan<OpenJdk> for OpenJdk {
     }
 
     fn number_of_mutators() -> usize {
-        MUTATORS.lock().unwrap().len()
+        COUNT.load(Relaxed)
     }
 }

@@ -7,30 +7,30 @@
 //!    reached, and then revives the referents of such final references.
 //! 3. Once all that those reach is traced, it clears phantom references and handles, and last of
 //!    all unloads classes. Each step waits for the one before, and a long one is shared by the workers.
+//!    Each share links its own pending references into a chain.
 //! 4. A compacting plan then scans everything again, referents included, and calls `forward`.
-//! 5. After the collection, `enqueue` links the pending list and runs the write barrier.
+//! 5. After the collection, `enqueue` joins the chains to the pending list.
 
 use crate::abi::{hotspot, Forwarder, Mutator, Phase};
 use crate::binding::OpenJdk;
 use crate::heap::heap;
 use crate::object::{Reference, Strength};
-use crate::referents::{survivor, Processed};
-use crate::slot::JavaSlot;
+use crate::packets::{add_each, run_shares};
+use crate::referents::{are_few, clear_dead, find_finalizable, revive, survivor, Chain};
 use crate::{pause, workers};
+use mmtk::memory_manager;
 use mmtk::numa::enter_phase;
-use mmtk::scheduler::{GCWork, GCWorker, WorkBucketStage};
+use mmtk::scheduler::{GCWorker, WorkBucketStage};
 use mmtk::util::{ObjectReference, VMWorkerThread};
 use mmtk::vm::slot::Slot;
-use mmtk::vm::{ObjectTracer, ReferenceGlue};
-use mmtk::{memory_manager, MMTK};
+use mmtk::vm::{ObjectTracer, ObjectTracerContext, ReferenceGlue};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::Mutex;
 
 const PHASE: &str = "References";
-const HANDLES_PHASE: &str = "Weak Handles";
-
-/// Fewer references are not worth waking a worker for.
-const REFERENCES_IN_A_SHARE: usize = 4096;
+const UNLOADING_PHASE: &str = "Class Unloading";
+/// The next round of `process` comes after the packets of this stage.
+const STAGE: WorkBucketStage = WorkBucketStage::VMRefClosure;
 
 /// Changes only while no worker scans, and the scheduler's locks order it with their reads.
 static DISCOVERING: AtomicBool = AtomicBool::new(false);
@@ -40,22 +40,26 @@ static DISCOVERING: AtomicBool = AtomicBool::new(false);
 enum Step {
     SoftAndWeak,
     Final,
+    Reviving,
     Phantom,
     Handles,
     Unloading,
+    Cleaned,
 }
 
 struct Outcome {
     step: Step,
-    /// One for each share.
-    processed: Vec<Processed>,
+    /// This and the next have an entry for each share that found any.
+    pending: Vec<Chain>,
+    finalizable: Vec<Vec<Reference>>,
     /// By `Strength`.
     counts: [usize; 4],
 }
 
 static OUTCOME: Mutex<Outcome> = Mutex::new(Outcome {
     step: Step::SoftAndWeak,
-    processed: Vec::new(),
+    pending: Vec::new(),
+    finalizable: Vec::new(),
     counts: [0; 4],
 });
 
@@ -84,104 +88,92 @@ pub fn discover(worker: VMWorkerThread, reference: Reference) -> bool {
         || strength == Strength::Soft && (hotspot().keeps_soft_referent)(reference.0);
     if !is_strong {
         // SAFETY: MMTk passes the thread of the worker that is running this scan.
-        unsafe { workers::discovered_by(worker) }.0[strength as usize].push(reference);
+        unsafe { workers::discovered_by(worker) }.add(strength, reference);
     }
     !is_strong
 }
 
-/// Leaves packets to all workers. The next round of `process` comes after them.
-fn share(packets: impl Iterator<Item = impl GCWork<OpenJdk>>) {
-    let packets = packets.map(|packet| Box::new(packet) as _).collect();
-    memory_manager::add_work_packets(heap().mmtk, WorkBucketStage::VMRefClosure, packets);
-}
-
 /// Each step returns whether it left work to packets.
 impl Outcome {
-    /// Takes the workers' lists, and counts them.
-    fn take_discovered(&mut self, strength: Strength) -> Vec<Vec<Reference>> {
-        let lists = Vec::from_iter(workers::all().map(|worker| {
+    /// Takes the workers' references of one strength, and has `note` record what `process` makes of each share.
+    fn process_discovered<R: 'static>(
+        &mut self,
+        strength: Strength,
+        process: fn(Vec<Reference>) -> R,
+        note: fn(&mut Self, R),
+    ) -> bool {
+        let shares = Vec::from_iter(workers::all().flat_map(|worker| {
             // SAFETY: discovery is over, and only one worker runs `process`.
             std::mem::take(&mut unsafe { workers::discovered_by(worker) }.0[strength as usize])
         }));
-        self.counts[strength as usize] = lists.iter().map(Vec::len).sum();
-        lists
+        self.counts[strength as usize] = shares.iter().map(Vec::len).sum();
+        if are_few(self.counts[strength as usize]) {
+            shares
+                .into_iter()
+                .for_each(|share| note(self, process(share)));
+            return false;
+        }
+        add_each(STAGE, PHASE, shares, move |_, share| {
+            let result = process(share);
+            note(&mut OUTCOME.lock().unwrap(), result)
+        })
     }
 
     fn clear_dead(&mut self, strength: Strength) -> bool {
-        let lists = self.take_discovered(strength);
-        let shared = self.counts[strength as usize] > REFERENCES_IN_A_SHARE;
-        let shares = lists
-            .into_iter()
-            .flat_map(|list| Vec::from_iter(list.chunks(REFERENCES_IN_A_SHARE).map(Vec::from)));
-        if shared {
-            share(shares.map(Clearing));
-        } else {
-            self.processed.extend(shares.map(Processed::clear_dead));
-        }
-        shared
+        let note = |outcome: &mut Self, chain| outcome.pending.extend(chain);
+        self.process_discovered(strength, |share| clear_dead(&share), note)
     }
 
-    fn revive_finalizable(&mut self, tracer: &mut impl ObjectTracer) -> bool {
-        let references = self.take_discovered(Strength::Final).concat();
-        let processed = Processed::revive_dead(references, tracer);
-        let revived = !processed.pending.is_empty();
-        self.processed.push(processed);
-        revived
-    }
-}
-
-/// One share of the soft, weak or phantom references.
-struct Clearing(Vec<Reference>);
-
-impl GCWork<OpenJdk> for Clearing {
-    fn do_work(&mut self, _worker: &mut GCWorker<OpenJdk>, _mmtk: &'static MMTK<OpenJdk>) {
-        let processed = Processed::clear_dead(std::mem::take(&mut self.0));
-        OUTCOME.lock().unwrap().processed.push(processed);
+    fn find_finalizable(&mut self) -> bool {
+        self.process_discovered(Strength::Final, find_finalizable, |outcome, found| {
+            outcome
+                .finalizable
+                .extend((!found.is_empty()).then_some(found))
+        })
     }
 
-    fn get_type_name(&self) -> &'static str {
-        PHASE
+    fn revive(&mut self, context: &impl ObjectTracerContext<OpenJdk>) -> bool {
+        let context = context.clone();
+        add_each(
+            STAGE,
+            PHASE,
+            self.finalizable.drain(..),
+            move |worker, share| {
+                let chain = context.with_tracer(worker, |tracer| revive(share, tracer));
+                OUTCOME.lock().unwrap().pending.extend(chain);
+            },
+        )
     }
 }
 
-/// One share of HotSpot's weak handles.
-struct WeakHandles(usize);
-
-impl WeakHandles {
-    /// Returns whether it left them to packets.
-    fn update_all() -> bool {
-        let shares = (hotspot().weak_handle_shares)();
-        if shares > 1 {
-            share((0..shares).map(Self));
-        } else {
-            Self(0).update();
-        }
-        shares > 1
-    }
-
-    fn update(&self) {
-        let _phase = enter_phase(HANDLES_PHASE);
+fn update_weak_handles(worker: &mut GCWorker<OpenJdk>) -> bool {
+    (hotspot().enter_phase)(Phase::WeakHandles);
+    let shares = (hotspot().weak_handle_shares)();
+    run_shares(worker, STAGE, "Weak Handles", shares, |_, share| {
         let young = pause::young_generations();
         let mut forward = |object: ObjectReference| match young {
             Some(young) if !young.is_young(object.to_raw_address()) => Some(object),
             _ => survivor(object),
         };
-        (hotspot().update_weak_handles)(self.0, Forwarder::new(&mut forward));
-    }
+        (hotspot().update_weak_handles)(share, Forwarder::new(&mut forward));
+    })
 }
 
-impl GCWork<OpenJdk> for WeakHandles {
-    fn do_work(&mut self, _worker: &mut GCWorker<OpenJdk>, _mmtk: &'static MMTK<OpenJdk>) {
-        self.update()
-    }
-
-    fn get_type_name(&self) -> &'static str {
-        HANDLES_PHASE
-    }
+fn unload(worker: &mut GCWorker<OpenJdk>) -> bool {
+    let _phase = enter_phase(UNLOADING_PHASE);
+    (hotspot().enter_phase)(Phase::Unloading);
+    // A function takes no room, so this leaks nothing.
+    let shares = (hotspot().unload_classes)(Forwarder::new(Box::leak(Box::new(survivor))));
+    run_shares(worker, STAGE, UNLOADING_PHASE, shares, |_, share| {
+        (hotspot().clean_after_unloading)(share)
+    })
 }
 
 /// One round. Returns whether another must follow once the trace has caught up.
-pub fn process(tracer: &mut impl ObjectTracer) -> bool {
+pub fn process(
+    worker: &mut GCWorker<OpenJdk>,
+    context: &impl ObjectTracerContext<OpenJdk>,
+) -> bool {
     let _phase = enter_phase(PHASE);
     let mut outcome = OUTCOME.lock().unwrap();
     loop {
@@ -193,13 +185,12 @@ pub fn process(tracer: &mut impl ObjectTracer) -> bool {
                 let soft = outcome.clear_dead(Strength::Soft);
                 (outcome.clear_dead(Strength::Weak) || soft, Step::Final)
             }
-            Step::Final => (outcome.revive_finalizable(tracer), Step::Phantom),
+            Step::Final => (outcome.find_finalizable(), Step::Reviving),
+            Step::Reviving => (outcome.revive(context), Step::Phantom),
             Step::Phantom => (outcome.clear_dead(Strength::Phantom), Step::Handles),
-            Step::Handles => {
-                (hotspot().enter_phase)(Phase::WeakHandles);
-                (WeakHandles::update_all(), Step::Unloading)
-            }
-            Step::Unloading => break,
+            Step::Handles => (update_weak_handles(worker), Step::Unloading),
+            Step::Unloading => (pause::is_unloading() && unload(worker), Step::Cleaned),
+            Step::Cleaned => break,
         };
         if waits {
             return true;
@@ -207,44 +198,32 @@ pub fn process(tracer: &mut impl ObjectTracer) -> bool {
     }
     outcome.step = Step::SoftAndWeak;
     if pause::is_unloading() {
-        let _phase = enter_phase("Class Unloading");
-        (hotspot().enter_phase)(Phase::Unloading);
-        (hotspot().unload)(Forwarder::new(&mut survivor));
+        (hotspot().end_unloading)();
     }
     (hotspot().enter_phase)(Phase::Reclaiming);
     false
 }
 
-/// Updates the pending references. Only a young collection has others listed.
+/// Updates the ends of the chains. Their links are fields, which the plan updates.
 pub fn forward(tracer: &mut impl ObjectTracer) {
     let _phase = enter_phase(PHASE);
-    for processed in &mut OUTCOME.lock().unwrap().processed {
-        for reference in &mut processed.pending {
-            reference.0 = tracer.trace_object(reference.0);
-        }
+    for Chain { head, tail } in &mut OUTCOME.lock().unwrap().pending {
+        (head.0, tail.0) = (tracer.trace_object(head.0), tracer.trace_object(tail.0));
     }
 }
 
 /// Puts this collection's references in front of the pending list, and returns the new head.
 pub extern "C" fn enqueue(
     mutator: &mut Mutator,
-    mut head: Option<ObjectReference>,
+    mut first: Option<ObjectReference>,
 ) -> Option<ObjectReference> {
     let _phase = enter_phase("Pending List");
-    let mut written = |reference: Reference, slot: JavaSlot| {
-        memory_manager::object_reference_write_post(mutator, reference.0, slot, slot.load());
-    };
-    for processed in OUTCOME.lock().unwrap().processed.drain(..) {
-        for reference in processed.old_to_young {
-            written(reference, reference.referent());
-        }
-        for reference in processed.pending {
-            reference.discovered().set(head);
-            written(reference, reference.discovered());
-            head = Some(reference.0);
-        }
+    for Chain { head, tail } in OUTCOME.lock().unwrap().pending.drain(..) {
+        tail.discovered().set(first);
+        memory_manager::object_reference_write_post(mutator, tail.0, tail.discovered(), first);
+        first = Some(head.0);
     }
-    head
+    first
 }
 
 /// MMTk's own reference processors are given no candidates.
@@ -264,9 +243,7 @@ impl ReferenceGlue<OpenJdk> for OpenJdk {
     }
 
     fn enqueue_references(references: &[ObjectReference], _worker: VMWorkerThread) {
-        OUTCOME.lock().unwrap().processed.push(Processed {
-            pending: references.iter().copied().map(Reference).collect(),
-            old_to_young: Vec::new(),
-        });
+        let chain = Chain::of(references.iter().copied().map(Reference));
+        OUTCOME.lock().unwrap().pending.extend(chain);
     }
 }

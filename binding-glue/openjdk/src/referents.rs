@@ -3,8 +3,9 @@
 //! The object barrier can have an old reference scanned, and so discovered, more than once. It
 //! must still become pending only once, even if two workers process it at the same time.
 
-use crate::object::Reference;
+use crate::object::{Reference, Strength};
 use crate::pause;
+use crate::slot::JavaSlot;
 use mmtk::util::ObjectReference;
 use mmtk::vm::slot::Slot;
 use mmtk::vm::ObjectTracer;
@@ -19,74 +20,102 @@ pub fn survivor(object: ObjectReference) -> Option<ObjectReference> {
         .then(|| object.get_forwarded_object().unwrap_or(object))
 }
 
-/// The references that one worker has discovered, by `Strength`.
-#[derive(Default)]
-pub struct Discovered(pub [Vec<Reference>; 4]);
+/// The references that one packet processes.
+const SHARE_REFERENCES: usize = 2048;
 
-/// The references that need more done to them once the collection is over.
+/// The references that one worker has discovered: by `Strength`, and then in shares.
 #[derive(Default)]
-pub struct Processed {
-    /// To go on the pending list.
-    pub pending: Vec<Reference>,
-    /// Old, with a referent that is still young, so the write barrier must see them.
-    pub old_to_young: Vec<Reference>,
+pub struct Discovered(pub [Vec<Vec<Reference>>; 4]);
+
+impl Discovered {
+    #[inline]
+    pub fn add(&mut self, strength: Strength, reference: Reference) {
+        let shares = &mut self.0[strength as usize];
+        match shares.last_mut() {
+            Some(share) if share.len() < SHARE_REFERENCES => share.push(reference),
+            _ => shares.push(vec![reference]),
+        }
+    }
 }
 
-impl Processed {
-    /// For soft, weak and phantom references.
-    pub fn clear_dead(references: Vec<Reference>) -> Self {
-        let mut processed = Self::default();
-        for (index, &reference) in references.iter().enumerate() {
+/// Whether these are few enough for one worker.
+pub fn are_few(references: usize) -> bool {
+    references <= SHARE_REFERENCES
+}
+
+/// A part of the pending list, linked from its head to its tail.
+#[derive(Clone, Copy)]
+pub struct Chain {
+    pub head: Reference,
+    pub tail: Reference,
+}
+
+impl Chain {
+    pub fn of(references: impl IntoIterator<Item = Reference>) -> Option<Self> {
+        references.into_iter().fold(None, |chain, head| {
+            if let Some(Self { head: next, .. }) = chain {
+                store(head, head.discovered(), next.0);
+            }
+            let tail = chain.map_or(head, |chain| chain.tail);
+            Some(Self { head, tail })
+        })
+    }
+}
+
+/// A full collection leaves nothing young, and nor does any under MMTk's plans, so only one of our young
+/// collections needs the barrier.
+fn store(reference: Reference, field: JavaSlot, target: ObjectReference) {
+    field.store(target);
+    if let Some(heap) = pause::young_generations() {
+        if heap.is_young(target.to_raw_address()) && !heap.is_young(reference.0.to_raw_address()) {
+            heap.remember(reference.0);
+        }
+    }
+}
+
+/// Updates the referent and returns `None`, unless there is one and it was not reached.
+fn dead_referent(reference: Reference) -> Option<ObjectReference> {
+    let referent = reference.referent().load()?;
+    let Some(survivor) = survivor(referent) else {
+        return Some(referent);
+    };
+    store(reference, reference.referent(), survivor);
+    None
+}
+
+/// For soft, weak and phantom references.
+pub fn clear_dead(references: &[Reference]) -> Option<Chain> {
+    let cleared = references
+        .iter()
+        .enumerate()
+        .filter(|&(index, &reference)| {
             if let Some(later) = references.get(index + 2 * LOOK_AHEAD) {
                 later.referent().prefetch();
             }
             if let Some(sooner) = references.get(index + LOOK_AHEAD) {
                 sooner.referent().prefetch_target();
             }
-            if processed.dead_referent(reference).is_some() && reference.referent().take() {
-                processed.pending.push(reference);
-            }
-        }
-        processed
-    }
+            dead_referent(reference).is_some() && !reference.referent().replace(None)
+        });
+    Chain::of(cleared.map(|(_, &reference)| reference))
+}
 
-    /// For all final references at once. All are checked before the first referent is revived, since
-    /// one finalizable object may reach another.
-    pub fn revive_dead(references: Vec<Reference>, tracer: &mut impl ObjectTracer) -> Self {
-        let mut processed = Self::default();
-        let mut finalizable = Vec::new();
-        for reference in references {
-            if reference.next().load().is_none() {
-                if let Some(referent) = processed.dead_referent(reference) {
-                    reference.next().store(reference.0);
-                    finalizable.push((reference, referent));
-                }
-            }
-        }
-        for (reference, referent) in finalizable {
-            processed.keep(reference, tracer.trace_object(referent));
-            processed.pending.push(reference);
-        }
-        processed
-    }
+/// The final references whose referents were not reached, which it makes inactive. All must be found
+/// before the first referent is revived, since one finalizable object may reach another.
+pub fn find_finalizable(mut references: Vec<Reference>) -> Vec<Reference> {
+    references.retain(|&reference| {
+        dead_referent(reference).is_some() && reference.next().replace(Some(reference.0))
+    });
+    references
+}
 
-    /// Updates the referent and returns `None`, unless there is one and it was not reached.
-    fn dead_referent(&mut self, reference: Reference) -> Option<ObjectReference> {
-        let referent = reference.referent().load()?;
-        let Some(survivor) = survivor(referent) else {
-            return Some(referent);
-        };
-        self.keep(reference, survivor);
-        None
-    }
-
-    fn keep(&mut self, reference: Reference, referent: ObjectReference) {
-        reference.referent().store(referent);
-        // A full collection leaves nothing young, and nor does any under MMTk's plans.
-        if pause::young_generations().is_some_and(|heap| {
-            heap.is_young(referent.to_raw_address()) && !heap.is_young(reference.0.to_raw_address())
-        }) {
-            self.old_to_young.push(reference);
-        }
-    }
+pub fn revive(finalizable: Vec<Reference>, tracer: &mut impl ObjectTracer) -> Option<Chain> {
+    Chain::of(finalizable.into_iter().inspect(|&reference| {
+        let referent = reference.referent().load().expect("it is not cleared");
+        store(
+            reference,
+            reference.referent(),
+            tracer.trace_object(referent),
+        );
+    }))
 }

@@ -6,14 +6,14 @@
 use crate::abi::{hotspot, RootGroup, RootScope, SlotSink};
 use crate::binding::OpenJdk;
 use crate::heap::heap;
+use crate::packets::{add_each, run_shares};
 use crate::pause;
 use crate::slot::JavaSlot;
 use mmtk::numa::enter_phase;
-use mmtk::scheduler::{GCWork, GCWorker, WorkBucketStage};
+use mmtk::scheduler::{GCWorker, WorkBucketStage};
 use mmtk::util::VMThread;
 use mmtk::vm::slot::Slot;
 use mmtk::vm::{ObjectTracer, ObjectTracerContext, RootsWorkFactory};
-use mmtk::{memory_manager, MMTK};
 
 const SLOTS_PER_PACKET: usize = 2048;
 
@@ -56,48 +56,37 @@ pub fn scan_thread(thread: VMThread, factory: impl RootsWorkFactory<JavaSlot>) {
     });
 }
 
-struct ScanRootGroup<F>(RootGroup, F);
-
-impl<F: RootsWorkFactory<JavaSlot>> GCWork<OpenJdk> for ScanRootGroup<F> {
-    fn do_work(&mut self, _worker: &mut GCWorker<OpenJdk>, _mmtk: &'static MMTK<OpenJdk>) {
-        report(self.1.clone(), |sink| {
-            (hotspot().scan_roots)(self.0, scope(), sink)
+/// Has one worker list a group, and any scan its shares.
+fn schedule(
+    stage: WorkBucketStage,
+    phase: &'static str,
+    (group, scope): (RootGroup, RootScope),
+    scan: impl FnOnce(&mut GCWorker<OpenJdk>, &dyn Fn(SlotSink)) + Clone + Send + 'static,
+) {
+    add_each(stage, phase, [()], move |worker, ()| {
+        let shares = (hotspot().list_roots)(group, scope);
+        run_shares(worker, stage, phase, shares, move |worker, share| {
+            scan(worker, &|sink| {
+                (hotspot().scan_roots)(group, scope, share, sink)
+            })
         });
-    }
-
-    fn get_type_name(&self) -> &'static str {
-        match self.0 {
-            RootGroup::ClassLoaders => "Class Loader Roots",
-            RootGroup::CompiledCode => "Code Roots",
-            RootGroup::StrongHandles => "Strong Handle Roots",
-            RootGroup::WeakHandles => "Weak Handles",
-        }
-    }
+    });
 }
 
-/// One packet for each group. The stage stays open, so it serves a second scan too.
+/// The stage stays open, so it serves a second scan too, and one during the trace.
 pub fn schedule_groups(factory: impl RootsWorkFactory<JavaSlot>) {
-    let packets =
-        RootGroup::STRONG.map(|group| Box::new(ScanRootGroup(group, factory.clone())) as _);
-    memory_manager::add_work_packets(heap().mmtk, WorkBucketStage::Prepare, packets.into());
-}
-
-struct ForwardGroup<C>(RootGroup, C);
-
-impl<C: ObjectTracerContext<OpenJdk>> GCWork<OpenJdk> for ForwardGroup<C> {
-    fn do_work(&mut self, worker: &mut GCWorker<OpenJdk>, _mmtk: &'static MMTK<OpenJdk>) {
-        self.1.with_tracer(worker, |tracer| {
-            let mut forward = |slots: &[JavaSlot]| {
-                for slot in slots {
-                    slot.set(slot.load().map(|object| tracer.trace_object(object)));
-                }
-            };
-            (hotspot().scan_roots)(self.0, RootScope::All, SlotSink::new(&mut forward));
-        });
-    }
-
-    fn get_type_name(&self) -> &'static str {
-        "Updating Roots"
+    for (group, phase) in [
+        (RootGroup::ClassLoaders, "Class Loader Roots"),
+        (RootGroup::CompiledCode, "Code Roots"),
+        (RootGroup::StrongHandles, "Strong Handle Roots"),
+    ] {
+        let factory = factory.clone();
+        schedule(
+            WorkBucketStage::Prepare,
+            phase,
+            (group, scope()),
+            |_, scan| report(factory, scan),
+        );
     }
 }
 
@@ -108,7 +97,21 @@ pub fn schedule_forwarding(context: &impl ObjectTracerContext<OpenJdk>) {
     if pause::is_unloading() {
         groups.extend([RootGroup::ClassLoaders, RootGroup::CompiledCode]);
     }
-    let packet = |group| Box::new(ForwardGroup(group, context.clone())) as _;
-    let packets = groups.into_iter().map(packet).collect();
-    memory_manager::add_work_packets(heap().mmtk, WorkBucketStage::VMRefForwarding, packets);
+    for group in groups {
+        let (stage, context) = (WorkBucketStage::VMRefForwarding, context.clone());
+        schedule(
+            stage,
+            "Updating Roots",
+            (group, RootScope::All),
+            move |worker, scan| {
+                context.with_tracer(worker, |tracer| {
+                    scan(SlotSink::new(&mut |slots: &[JavaSlot]| {
+                        for slot in slots {
+                            slot.set(slot.load().map(|object| tracer.trace_object(object)));
+                        }
+                    }))
+                })
+            },
+        );
+    }
 }

@@ -3,7 +3,7 @@
 use crate::abi::{hotspot, Mutator};
 use crate::binding::OpenJdk;
 use crate::slot::JavaSlot;
-use crate::{object, references, roots};
+use crate::{mutators, object, references, roots};
 use mmtk::scheduler::GCWorker;
 use mmtk::util::{Address, ObjectReference, VMWorkerThread};
 use mmtk::vm::{ObjectTracerContext, RootsWorkFactory, Scanning, SlotVisitor};
@@ -50,11 +50,16 @@ impl Scanning<OpenJdk> for OpenJdk {
         object::scan_array_part(array, part, visitor);
     }
 
+    fn roots_may_overlap_trace() -> bool {
+        true
+    }
+
     fn scan_roots_in_mutator_thread(
         _worker: VMWorkerThread,
         mutator: &'static mut Mutator,
         factory: impl RootsWorkFactory<JavaSlot>,
     ) {
+        mutators::retire_buffers(mutator);
         roots::scan_thread(mutator.mutator_tls.0, factory);
     }
 
@@ -76,7 +81,7 @@ impl Scanning<OpenJdk> for OpenJdk {
         worker: &mut GCWorker<OpenJdk>,
         context: impl ObjectTracerContext<OpenJdk>,
     ) -> bool {
-        context.with_tracer(worker, references::process)
+        references::process(worker, &context)
     }
 
     fn forward_weak_refs(

@@ -77,32 +77,39 @@ impl JavaSlot {
     /// Stores a reference or null, without a barrier.
     #[inline(always)]
     pub fn set(self, object: Option<ObjectReference>) {
-        let address = object.map_or(0, |object| object.to_raw_address().as_usize());
-        let Encoding { base, shift, .. } = *ENCODING.get();
         // SAFETY: HotSpot's slots are writable, and narrow ones are aligned. Workers may race on a
         // slot that is reported twice, but never on one in code, the only unaligned kind.
         unsafe {
             if self.is_narrow() {
-                let narrow = object.map_or(0, |_| (address - base.as_usize()) >> shift);
-                AtomicU32::from_ptr(self.0 as *mut u32).store(narrow as u32, Relaxed);
+                AtomicU32::from_ptr(self.0 as *mut u32).store(self.encode(object) as u32, Relaxed);
             } else if self.wide_pointer().is_aligned() {
-                AtomicUsize::from_ptr(self.wide_pointer()).store(address, Relaxed);
+                AtomicUsize::from_ptr(self.wide_pointer()).store(self.encode(object), Relaxed);
             } else {
-                self.wide_pointer().write_unaligned(address);
+                self.wide_pointer().write_unaligned(self.encode(object));
             }
         }
     }
 
-    /// Stores null to a field of an object. Returns whether this call changed it.
+    /// Stores a reference or null to a field of an object. Returns whether that was null until then.
     #[inline]
-    pub fn take(self) -> bool {
+    pub fn replace(self, object: Option<ObjectReference>) -> bool {
+        let encoded = self.encode(object);
         // SAFETY: as in `set`, and an object's fields are aligned.
         unsafe {
             if self.is_narrow() {
-                AtomicU32::from_ptr(self.0 as *mut u32).swap(0, Relaxed) != 0
+                AtomicU32::from_ptr(self.0 as *mut u32).swap(encoded as u32, Relaxed) == 0
             } else {
-                AtomicUsize::from_ptr(self.wide_pointer()).swap(0, Relaxed) != 0
+                AtomicUsize::from_ptr(self.wide_pointer()).swap(encoded, Relaxed) == 0
             }
+        }
+    }
+
+    #[inline(always)]
+    fn encode(self, object: Option<ObjectReference>) -> usize {
+        let Encoding { base, shift, .. } = *ENCODING.get();
+        match object.map(|object| object.to_raw_address().as_usize()) {
+            Some(address) if self.is_narrow() => (address - base.as_usize()) >> shift,
+            address => address.unwrap_or(0),
         }
     }
 

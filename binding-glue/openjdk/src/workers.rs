@@ -8,8 +8,9 @@ use mmtk::memory_manager;
 use mmtk::scheduler::GCWorker;
 use mmtk::util::{Address, OpaquePointer, VMThread, VMWorkerThread};
 use std::cell::UnsafeCell;
+use std::collections::VecDeque;
 use std::ffi::c_void;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 /// Aligned, so that no two workers write to one cache line.
 #[repr(align(128))]
@@ -53,20 +54,47 @@ pub unsafe fn discovered_by<'a>(worker: VMWorkerThread) -> &'a mut Discovered {
     &mut *worker.0 .0.to_address().as_ref::<WorkerState>().0.get()
 }
 
-pub extern "C" fn start() {
+/// Those whose threads have not been started, by ordinal.
+static UNSTARTED: Mutex<VecDeque<Box<GCWorker<OpenJdk>>>> = Mutex::new(VecDeque::new());
+
+/// With `on_demand`, it leaves the workers that no collection needs yet to `start_needed`.
+pub extern "C" fn start(on_demand: bool) {
     let mmtk = heap().mmtk;
     memory_manager::initialize_collection(mmtk, VMThread::UNINITIALIZED);
+    if on_demand {
+        start_needed();
+    } else {
+        start_below(usize::MAX);
+    }
     if !mmtk.get_plan().constraints().collects_garbage {
         // NoGC would panic at a full heap, where Java wants an OutOfMemoryError.
         mmtk.disable_collection().expect("no collection has begun");
     }
 }
 
-pub fn spawn(worker: Box<GCWorker<OpenJdk>>) {
+pub fn add(worker: Box<GCWorker<OpenJdk>>) {
+    UNSTARTED.lock().unwrap().push_back(worker);
+}
+
+pub fn start_needed() {
+    start_below(mmtk::numa::needed_workers(heap().mmtk));
+}
+
+/// If the system refuses a thread after start-up, the workers that there are do all the work.
+fn start_below(limit: usize) {
     unsafe extern "C" fn run(worker: *mut c_void) {
         let worker = Box::from_raw(worker.cast::<GCWorker<OpenJdk>>());
         memory_manager::start_worker(heap().mmtk, thread_of(&states()[worker.ordinal]), worker);
     }
-    let ordinal = worker.ordinal;
-    (hotspot().spawn_worker)(run, Box::into_raw(worker).cast(), ordinal);
+    let mut unstarted = UNSTARTED.lock().unwrap();
+    while let Some(ordinal) = unstarted
+        .front()
+        .map(|next| next.ordinal)
+        .filter(|&next| next < limit)
+    {
+        let worker = Box::into_raw(unstarted.pop_front().expect("it has a front"));
+        if !(hotspot().spawn_worker)(run, worker.cast(), ordinal) {
+            unstarted.clear();
+        }
+    }
 }

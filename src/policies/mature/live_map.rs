@@ -4,7 +4,7 @@
 //! do not show where one object ends and the next begins, so the marker also notes the start of
 //! each object that reaches a 4 KiB boundary. Compaction cuts a region only at those starts.
 
-use crate::memory::{bit_index, Bitmap, Lifetime, Memory, SideTable};
+use crate::memory::{bit_index, Bitmap, Lifetime, Memory, Role, Roles, SideTable};
 use crate::memory::{CARD_BYTES, LARGE_OBJECT_BYTES, LOG_CARD_BYTES, WORD_BYTES};
 use crate::object::bytes_of;
 use crate::tracing::marking::Marks;
@@ -19,6 +19,7 @@ const CUT_BYTES: usize = 1 << LOG_CUT_BYTES;
 
 pub(crate) struct LiveMap {
     pub marks: Bitmap,
+    roles: Roles,
     /// For each card, the live bytes before it in its region.
     before: SideTable<AtomicU32, LOG_CARD_BYTES>,
     /// For each boundary whose preceding word is live, how far back that word's object starts.
@@ -29,6 +30,7 @@ impl LiveMap {
     pub(super) fn new(memory: &Memory) -> io::Result<Self> {
         Ok(Self {
             marks: Bitmap(memory.side_table(Lifetime::Owner)?),
+            roles: memory.regions.roles(),
             before: memory.side_table(Lifetime::Owner)?,
             overhang: memory.side_table(Lifetime::Owner)?,
         })
@@ -64,7 +66,10 @@ impl LiveMap {
             word.fetch_or(bits, Relaxed)
         };
         let won = before >> first & 1 == 0;
-        if won && leaves_card && bytes <= LARGE_OBJECT_BYTES {
+        if won
+            && leaves_card
+            && (bytes <= LARGE_OBJECT_BYTES || self.roles.of(start) != Role::Large)
+        {
             self.mark_rest(start, start + bytes);
         }
         won

@@ -44,7 +44,7 @@ impl Mature {
     ) -> io::Result<Self> {
         let live = Arc::new(LiveMap::new(&memory)?);
         Ok(Self {
-            allocator: RegionAllocator::new(memory.clone(), Role::Old, policy, true),
+            allocator: RegionAllocator::for_copies(memory.clone(), Role::Old, policy),
             starts: Bitmap(memory.side_table(Lifetime::Region)?),
             cards: Cards::new(&memory, log_bits)?,
             forwarding: Forwarding::new(memory.clone(), live.clone())?,

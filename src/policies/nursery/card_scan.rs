@@ -1,27 +1,26 @@
 //! Finds a young collection's roots in the old generation, from the dirty cards.
 //!
-//! The old generation is cut into areas that share no card and no scanned object. All dirty cards
+//! The parts of the old generation that may have any are cut into areas that share no card and no scanned object. All dirty cards
 //! of an area are cleaned before any of its slots is visited, so a card that the trace dirties again
 //! stays dirty. What this collection promotes lies outside every area.
 
 use super::scavenge::Scavenge;
-use crate::memory::{pieces, Role, LARGE_OBJECT_BYTES, WORD_BYTES};
+use crate::memory::{pieces, Role, WORD_BYTES};
 use crate::object::{bytes_of, object_at};
-use crate::policies::large_objects::{LargeObject, Share};
 use crate::scheduler::{GCWorkScheduler, WorkBucketStage};
 use crate::scheduling::packet;
 use crate::tracing::tracer::{Closure, Tracer};
 use crate::util::{Address, ObjectReference};
 use crate::vm::{Scanning, VMBinding};
-use itertools::Either::{Left, Right};
 use itertools::Itertools;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// The heap that one packet covers: clean cards cost so little that it can be large.
 const PACKET_BYTES: usize = 8 << 20;
 
-/// The regions or the large objects that one packet lists.
-const LISTED: usize = 1024;
+/// The regions whose areas one packet lists.
+const LISTED_REGIONS: usize = 512;
 
 struct Area {
     cards: Range<Address>,
@@ -29,23 +28,45 @@ struct Area {
     large: Option<ObjectReference>,
 }
 
+/// The runs of regions that may have dirty cards, in order.
+#[derive(Clone)]
+struct Candidates(Arc<[Range<Address>]>);
+
+impl Candidates {
+    fn within(&self, range: Range<Address>) -> impl Iterator<Item = Range<Address>> + '_ {
+        let runs = &self.0[self.0.partition_point(|run| run.end <= range.start)..];
+        let parts =
+            (runs.iter()).map(move |run| run.start.max(range.start)..run.end.min(range.end));
+        parts.take_while(|part| !part.is_empty())
+    }
+
+    /// Ranges that together hold all runs, and each about `bytes` of them.
+    fn shares(&self, bytes: usize) -> Vec<Range<Address>> {
+        let parts = self.0.iter().flat_map(|run| pieces(run.clone(), bytes));
+        let shares = parts
+            .map(|part| (part.end - part.start, part))
+            .coalesce(|low, high| {
+                if low.0 + high.0 <= bytes {
+                    Ok((low.0 + high.0, low.1.start..high.1.end))
+                } else {
+                    Err((low, high))
+                }
+            });
+        shares.map(|(_, share)| share).collect()
+    }
+}
+
 impl<VM: VMBinding> Scavenge<VM> {
     /// Has the areas listed in this stage, before anything is promoted, and scanned in the trace.
     pub fn schedule_card_scan(&'static self, scheduler: &GCWorkScheduler<VM>) {
-        let used = self.mature.memory.regions.used().end;
-        let small = (0..used)
-            .step_by(LISTED)
-            .map(|first| Left(first..used.min(first + LISTED)));
-        let large = self.mature.large.old_shares(LISTED).into_iter().map(Right);
-        let shares = small.chain(large).collect_vec();
-        let are_few = shares.len() <= 2;
+        let memory = &self.mature.memory;
+        let candidates = Candidates(self.mature.cards.possibly_dirty(memory).into());
+        let shares = candidates.shares(LISTED_REGIONS * memory.regions.bytes());
+        let are_few = shares.len() <= 1;
         for share in shares {
+            let candidates = candidates.clone();
             let list = move |scheduler: &GCWorkScheduler<VM>| {
-                let areas = share.either(
-                    |small| self.small_areas(small),
-                    |large| self.large_areas(large),
-                );
-                self.schedule_areas(scheduler, areas)
+                self.schedule_areas(scheduler, self.areas(&candidates, share), candidates)
             };
             if are_few {
                 list(scheduler);
@@ -56,36 +77,46 @@ impl<VM: VMBinding> Scavenge<VM> {
         }
     }
 
-    fn small_areas(&self, indices: Range<usize>) -> Vec<Area> {
+    fn areas(&self, candidates: &Candidates, share: Range<Address>) -> Vec<Area> {
         let regions = &self.mature.memory.regions;
-        let old = regions.with_role_among(indices, |role| role == Role::Old);
-        (old.map(|region| regions.filled(region)))
-            .map(|cards| Area { cards, large: None })
-            .collect()
-    }
-
-    fn large_areas(&self, share: Share) -> Vec<Area> {
-        let mut areas = Vec::new();
-        for LargeObject { pages, .. } in self.mature.large.objects_of(share) {
-            let large = Some(object_at(pages.start));
-            let in_parts = pages.end - pages.start > PACKET_BYTES
-                && VM::VMScanning::is_reference_array(object_at(pages.start));
-            if in_parts {
-                areas.extend(pieces(pages, PACKET_BYTES).map(|cards| Area { cards, large }));
-            } else {
-                areas.push(Area {
-                    cards: pages,
-                    large,
-                });
+        let runs = candidates.within(share.clone()).collect_vec();
+        let old = (runs.iter()).flat_map(|run| {
+            regions.with_role_among(regions.indices(run.clone()), |role| role == Role::Old)
+        });
+        let small = old.map(|region| regions.filled(region));
+        let mut areas = small.map(|cards| Area { cards, large: None }).collect_vec();
+        for pages in self.mature.large.old_objects_touching(&runs) {
+            let object = object_at(pages.start);
+            let area = |cards| Area {
+                cards,
+                large: Some(object),
+            };
+            if pages.end - pages.start > PACKET_BYTES && VM::VMScanning::is_reference_array(object)
+            {
+                let own = pages.start.max(share.start)..pages.end.min(share.end);
+                let parts = candidates
+                    .within(own)
+                    .flat_map(|run| pieces(run, PACKET_BYTES));
+                areas.extend(parts.map(area));
+            } else if (candidates.within(pages.clone()).next())
+                .is_some_and(|first| share.contains(&first.start))
+            {
+                areas.push(area(pages));
             }
         }
         areas
     }
 
-    fn schedule_areas(&'static self, scheduler: &GCWorkScheduler<VM>, areas: Vec<Area>) {
+    fn schedule_areas(
+        &'static self,
+        scheduler: &GCWorkScheduler<VM>,
+        areas: Vec<Area>,
+        candidates: Candidates,
+    ) {
         let regions = &self.mature.memory.regions;
         let extent = |area: &Area| area.cards.clone();
         for (home, batch) in regions.batches(areas, PACKET_BYTES, extent) {
+            let candidates = candidates.clone();
             let home = home.filter(|_| self.workers().has_local_roots());
             Tracer::schedule(
                 "Cards",
@@ -93,20 +124,20 @@ impl<VM: VMBinding> Scavenge<VM> {
                 scheduler,
                 WorkBucketStage::Closure,
                 home,
-                move |tracer| tracer.scan_areas(&batch),
+                move |tracer| tracer.scan_areas(&batch, &candidates),
             );
         }
     }
 }
 
 impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
-    fn scan_areas(&mut self, areas: &[Area]) {
+    fn scan_areas(&mut self, areas: &[Area], candidates: &Candidates) {
         let mut runs = Vec::new();
         for area in areas {
-            self.closure
-                .mature
-                .cards
-                .take_dirty(area.cards.clone(), &mut runs);
+            runs.clear();
+            for cards in candidates.within(area.cards.clone()) {
+                self.closure.mature.cards.take_dirty(cards, &mut runs);
+            }
             match area.large {
                 None => self.scan_region(area.cards.start, &runs),
                 Some(_) if runs.is_empty() => {}
@@ -123,10 +154,10 @@ impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
     /// Scans arrays where they lie on a dirty run, and other objects whole and once.
     fn scan_region(&mut self, region: Address, runs: &[Range<Address>]) {
         let starts = &self.closure.mature.starts;
-        let mut scanned_to = region;
+        let (mut scanned_to, mut searched_to, mut overhanging) = (region, region, None);
         for run in runs {
-            let reach = region.max(run.start.saturating_sub(LARGE_OBJECT_BYTES));
-            let overhanging = starts.last_set(reach..run.start);
+            overhanging = starts.last_set(searched_to..run.start).or(overhanging);
+            searched_to = run.start;
             let mut next = scanned_to.max(overhanging.unwrap_or(run.start));
             loop {
                 let start = starts.find(true, next..run.end);

@@ -2,6 +2,7 @@
 
 mod age_table;
 mod card_scan;
+mod prefaulting;
 mod scavenge;
 mod young_space;
 

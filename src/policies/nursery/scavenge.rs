@@ -11,7 +11,7 @@
 use super::age_table::{AgeTable, AGES};
 use super::young_space::Nursery;
 use crate::allocation::{PromotionBuffer, RegionAllocator};
-use crate::memory::{Role, Roles, SpacePolicy, Span};
+use crate::memory::{Demand, Role, Roles, SpacePolicy, Span};
 use crate::object::{bytes_of, copy_words, object_at, Claim, Header};
 use crate::policies::large_objects::Fate;
 use crate::policies::mature::Mature;
@@ -24,6 +24,7 @@ use crate::tracing::workers::{Locality, Workers};
 use crate::util::{Address, ObjectReference};
 use crate::vm::slot::Slot;
 use crate::vm::{ObjectModel, Scanning, VMBinding};
+use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) struct Scavenge<VM: VMBinding> {
@@ -80,10 +81,15 @@ impl Copier {
     }
 
     /// Counts what it has copied into `space`, for the record of the pause.
-    fn record(&self, flow: Flow, space: &RegionAllocator, by_age: &[usize]) {
-        let is_spread = self.wanders || space.policy == SpacePolicy::Interleaved;
-        let bytes = by_age.iter().sum::<usize>() as i64;
-        count(flow, (!is_spread).then_some(self.node), bytes);
+    fn record(&self, flow: Flow, space: &RegionAllocator, by_age: &[usize]) -> Demand {
+        let (policy, node, bytes) = (space.policy, self.node, by_age.iter().sum());
+        let is_spread = self.wanders || policy == SpacePolicy::Interleaved;
+        count(flow, (!is_spread).then_some(node), bytes as i64);
+        Demand {
+            policy,
+            node,
+            bytes,
+        }
     }
 
     fn next_node(&mut self, nursery: &Nursery) -> NodeId {
@@ -93,7 +99,32 @@ impl Copier {
         self.node
     }
 
-    #[cold]
+    #[inline(always)]
+    fn buffer(&mut self, is_young: bool) -> &mut PromotionBuffer {
+        if is_young {
+            &mut self.survivor_buffer
+        } else {
+            &mut self.old_buffer
+        }
+    }
+
+    /// Room for a copy that its buffer has refused, and whether that room is young.
+    fn find_room(
+        &mut self,
+        nursery: &Nursery,
+        bytes: usize,
+        stays_young: bool,
+    ) -> Option<(Address, bool)> {
+        let survivor = stays_young
+            .then(|| self.refill_survivor(nursery, bytes))
+            .flatten();
+        let to = survivor.or_else(|| self.old_buffer.allocate(bytes));
+        Some((
+            to.or_else(|| self.refill_old(nursery, bytes))?,
+            survivor.is_some(),
+        ))
+    }
+
     fn refill_survivor(&mut self, nursery: &Nursery, bytes: usize) -> Option<Address> {
         let node = self.next_node(nursery);
         let mut wanted_buffer = false;
@@ -107,7 +138,6 @@ impl Copier {
         start
     }
 
-    #[cold]
     fn refill_old(&mut self, nursery: &Nursery, bytes: usize) -> Option<Address> {
         let node = self.next_node(nursery);
         let space = |least, desired| nursery.mature.allocate(node, least, desired);
@@ -141,60 +171,108 @@ impl<VM: VMBinding> Scavenge<VM> {
         });
     }
 
-    /// After the trace: frees what is dead. Returns the survivors, and whether any found no room.
+    /// After the trace: adds the packets that free what is dead.
+    pub fn schedule_freeing(&'static self, scheduler: &GCWorkScheduler<VM>) {
+        self.nursery.schedule_freeing(scheduler);
+    }
+
+    /// After those. Returns the survivors, and whether any found no room.
     pub fn finish(&self) -> (AgeTable, bool) {
-        let (mut ages, mut has_failed) = (AgeTable::default(), false);
+        let (survivors, old) = (&self.nursery.survivors, &self.mature.allocator);
+        let (mut ages, mut has_failed, mut copies) = (AgeTable::default(), false, Vec::new());
         self.workers.for_each(|copier| {
-            self.mature.allocator.take_back(copier.old_buffer.unused());
-            (self.nursery.survivors).take_back(copier.survivor_buffer.unused());
-            copier.record(
-                Flow::Copied,
-                &self.nursery.survivors,
-                &copier.ages.kept_young,
-            );
-            copier.record(
-                Flow::Promoted,
-                &self.mature.allocator,
-                &copier.ages.promoted,
-            );
+            old.take_back(copier.old_buffer.unused());
+            survivors.take_back(copier.survivor_buffer.unused());
+            copies.push(copier.record(Flow::Copied, survivors, &copier.ages.kept_young));
+            copies.push(copier.record(Flow::Promoted, old, &copier.ages.promoted));
             ages += copier.ages;
             has_failed |= copier.has_failed;
         });
+        survivors.trim();
+        old.trim();
+        self.nursery.prefaulting.expect(copies);
         self.nursery.finish_collection();
         (ages, has_failed)
     }
 }
 
+/// What has become of a young object that a worker has reached.
+enum Evacuation {
+    /// By this worker, which is to scan the copy of so many bytes.
+    Copied(ObjectReference, usize),
+    Forwarded(ObjectReference),
+    /// It stays where it is. True if this worker is to scan it.
+    Retained(bool),
+}
+
 impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
-    /// Copies an object that this worker has claimed. Returns the copy and its size, unless the
-    /// object has to stay.
     #[inline(always)]
-    fn copy(&mut self, object: ObjectReference, header: usize) -> Option<(ObjectReference, usize)> {
-        let (scavenge, copier) = (self.closure, &mut self.local);
-        let (age, stays_young) = copier.age::<VM>(object)?;
+    fn evacuate(&mut self, object: ObjectReference) -> Evacuation {
+        let header = match Header::<VM>::of(object).claim(self.alone) {
+            Claim::Forwarded(copy) => return Evacuation::Forwarded(copy),
+            Claim::Won(header) => header,
+        };
+        let Some((age, stays_young)) = self.local.age::<VM>(object) else {
+            return Evacuation::Retained(self.retain(object, header));
+        };
         let bytes = bytes_of::<VM>(object);
-        let survivor = match stays_young.then(|| copier.survivor_buffer.allocate(bytes)) {
-            Some(None) => copier.refill_survivor(&scavenge.nursery, bytes),
-            other => other.flatten(),
+        match self.local.buffer(stays_young).allocate(bytes) {
+            Some(to) => self.copy(object, header, to..to + bytes, age, stays_young),
+            None => self.evacuate_after_refill(object, header, bytes, stays_young),
+        }
+    }
+
+    /// A refill may take locks and make system calls, so the claim is given up meanwhile.
+    #[cold]
+    #[inline(never)]
+    fn evacuate_after_refill(
+        &mut self,
+        object: ObjectReference,
+        header: usize,
+        bytes: usize,
+        stays_young: bool,
+    ) -> Evacuation {
+        Header::<VM>::of(object).unclaim(header);
+        let room = (self.local).find_room(&self.closure.nursery, bytes, stays_young);
+        let outcome = match Header::<VM>::of(object).claim(self.alone) {
+            Claim::Forwarded(copy) => Evacuation::Forwarded(copy),
+            Claim::Won(header) => match room.zip(self.local.age::<VM>(object)) {
+                Some(((to, is_young), (age, _))) => {
+                    return self.copy(object, header, to..to + bytes, age, is_young)
+                }
+                None => Evacuation::Retained(self.retain(object, header)),
+            },
         };
-        let to = match survivor.or_else(|| copier.old_buffer.allocate(bytes)) {
-            Some(to) => to,
-            None => copier.refill_old(&scavenge.nursery, bytes)?,
-        };
+        if let Some((to, is_young)) = room {
+            self.local.buffer(is_young).undo(to, bytes);
+        }
+        outcome
+    }
+
+    /// Copies an object that this worker has claimed.
+    #[inline(always)]
+    fn copy(
+        &mut self,
+        object: ObjectReference,
+        header: usize,
+        to: Range<Address>,
+        age: usize,
+        is_young: bool,
+    ) -> Evacuation {
+        let (copy, bytes) = (object_at(to.start), to.end - to.start);
         // SAFETY: the claim makes this worker the only writer of the object, and `to` is fresh
-        // room for `bytes` in another region.
-        unsafe { copy_words(object.to_raw_address(), to, bytes) };
-        let copy = object_at(to);
+        // room for it in another region.
+        unsafe { copy_words(object.to_raw_address(), to.start, bytes) };
         Header::<VM>::of(copy).restore(header);
-        if survivor.is_some() {
+        if is_young {
             VM::VMObjectModel::set_age(copy, age as u8 + 1);
-            copier.ages.kept_young[age] += bytes;
+            self.local.ages.kept_young[age] += bytes;
         } else {
-            scavenge.mature.starts.set(to);
-            copier.ages.promoted[age] += bytes;
+            self.closure.mature.starts.set(to.start);
+            self.local.ages.promoted[age] += bytes;
         }
         Header::<VM>::of(object).forward(copy);
-        Some((copy, bytes))
+        Evacuation::Copied(copy, bytes)
     }
 
     /// Promotes a claimed object where it lies. Returns true if this call was the first to do so.
@@ -332,13 +410,10 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
             // Or else a root that was reported twice, and is done.
             return tracer.follow_to_large(slot, object);
         }
-        let (copy, scanned) = match Header::<VM>::of(object).claim(tracer.alone) {
-            Claim::Forwarded(copy) => (copy, None),
-            Claim::Won(header) => {
-                let Some((copy, bytes)) = tracer.copy(object, header) else {
-                    let first = tracer.retain(object, header);
-                    return tracer.scan_in_place(object, first);
-                };
+        let (copy, scanned) = match tracer.evacuate(object) {
+            Evacuation::Forwarded(copy) => (copy, None),
+            Evacuation::Retained(first) => return tracer.scan_in_place(object, first),
+            Evacuation::Copied(copy, bytes) => {
                 tracer.origin = object.to_raw_address();
                 tracer.scan(copy, bytes);
                 (copy, Some([object, copy]))
@@ -360,12 +435,10 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
         {
             return (object, tracer.reach_large(object));
         }
-        match Header::<VM>::of(object).claim(tracer.alone) {
-            Claim::Forwarded(copy) => (copy, false),
-            Claim::Won(header) => match tracer.copy(object, header) {
-                Some((copy, _)) => (copy, true),
-                None => (object, tracer.retain(object, header)),
-            },
+        match tracer.evacuate(object) {
+            Evacuation::Copied(copy, _) => (copy, true),
+            Evacuation::Forwarded(copy) => (copy, false),
+            Evacuation::Retained(first) => (object, first),
         }
     }
 }

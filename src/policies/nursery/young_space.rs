@@ -1,12 +1,15 @@
 //! The young regions: how threads and workers get buffers in them, and what becomes of them after a
 //! young collection.
 
+use super::prefaulting::Prefaulting;
 use crate::allocation::{Hierarchy, Place, RegionAllocator};
-use crate::memory::{Budget, Memory, Role, SpacePolicy, CARD_BYTES};
+use crate::memory::{Budget, Demand, Memory, Role, SpacePolicy, CARD_BYTES};
 use crate::object::Header;
 use crate::options::BufferDepth;
 use crate::policies::mature::Mature;
 use crate::policies::space::Policy;
+use crate::scheduler::{GCWorkScheduler, GCWorker, WorkBucketStage};
+use crate::scheduling::packet;
 use crate::statistics::Refills;
 use crate::topology::NodeId;
 use crate::util::{Address, ObjectReference};
@@ -14,6 +17,9 @@ use crate::vm::VMBinding;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::Arc;
+
+/// The regions that one packet frees.
+const FREED_REGIONS: usize = 64;
 
 pub(crate) struct Nursery {
     /// Where it promotes to.
@@ -26,28 +32,33 @@ pub(crate) struct Nursery {
     refills: Option<Arc<Refills>>,
     pub(super) survivors: RegionAllocator,
     survivor_budget: Budget,
+    pub(super) prefaulting: Prefaulting,
     /// Whether a young collection is under way. It changes only between the scheduler's stages.
     collecting: AtomicBool,
 }
 
 impl Nursery {
-    /// `refills` is where refills are counted, if they are.
-    pub fn new(
+    pub fn new<VM: VMBinding>(
         mature: Arc<Mature>,
         policy: SpacePolicy,
         depth: BufferDepth,
-        refills: Option<Arc<Refills>>,
+        scheduler: &Arc<GCWorkScheduler<VM>>,
     ) -> Self {
         let memory = mature.memory.clone();
-        let allocator = |role, by_node| RegionAllocator::new(memory.clone(), role, policy, by_node);
         Self {
-            eden: allocator(Role::Eden, depth > BufferDepth::Global),
-            survivors: allocator(Role::ToSurvivor, true),
+            eden: RegionAllocator::new(
+                memory.clone(),
+                Role::Eden,
+                policy,
+                depth > BufferDepth::Global,
+            ),
+            survivors: RegionAllocator::for_copies(memory.clone(), Role::ToSurvivor, policy),
             buffers: Hierarchy::new(&memory.topology, depth),
             eden_budget: Default::default(),
-            survivor_budget: Default::default(),
+            survivor_budget: Budget::with_credit(memory.topology.node_count()),
+            prefaulting: Prefaulting::new(memory.clone(), scheduler.clone()),
             collecting: false.into(),
-            refills,
+            refills: scheduler.numa.refills(),
             memory,
             mature,
         }
@@ -76,7 +87,8 @@ impl Nursery {
         let place @ (node, cpu) = self.current_place();
         let from_node = |least, desired| {
             let piece = |granted| self.eden.allocate(node, least, granted);
-            let piece = self.eden_budget.pay_between(least, desired, piece)?;
+            let piece = self.eden_budget.pay_between(node, least, desired, piece)?;
+            (self.prefaulting).poll(self.eden_budget.spent(), || self.rest_of_eden());
             Some(piece.start.as_usize()..piece.end.as_usize())
         };
         let own = self.buffers.allocate(place, least, desired, &from_node);
@@ -94,6 +106,17 @@ impl Nursery {
         Some(buffer)
     }
 
+    fn rest_of_eden(&self) -> Vec<Demand> {
+        let (topology, policy) = (&self.memory.topology, self.policy());
+        let bytes = self.eden_budget.left() / topology.node_count();
+        (topology.nodes().map(|node| Demand {
+            policy,
+            node,
+            bytes,
+        }))
+        .collect()
+    }
+
     /// The bytes of eden that threads have been given, and those of new large objects.
     pub fn eden_bytes(&self) -> usize {
         let spent = self.eden_budget.spent();
@@ -108,15 +131,15 @@ impl Nursery {
         desired: usize,
     ) -> Option<Range<Address>> {
         let piece = |granted| self.survivors.allocate(node, least, granted);
-        self.survivor_budget.pay_between(least, desired, piece)
+        self.survivor_budget
+            .pay_between(node, least, desired, piece)
     }
 
-    /// The pages of the survivor regions.
+    /// The pages of the survivor regions, once a collection has ended.
     pub fn survivor_bytes(&self) -> usize {
         let regions = &self.memory.regions;
-        let survivors = regions.with_role(|role| role == Role::Survivor);
         let committed = |region| self.memory.committed_in(regions.around(region));
-        survivors.map(committed).sum()
+        regions.young().map(committed).sum()
     }
 
     /// Has the collection under way leave the objects of a region in place, if it is young and they
@@ -130,16 +153,24 @@ impl Nursery {
     pub(super) fn begin_collection(&self) {
         self.collecting.store(true, Relaxed);
         let regions = &self.memory.regions;
-        let young = regions.with_role(Role::is_collected_young);
-        let pinned = young.filter(|&region| regions.is_pinned(region));
+        let pinned = regions.young().filter(|&region| regions.is_pinned(region));
         pinned.for_each(|region| self.retain(region));
     }
 
-    /// Frees what the collection has evacuated, and promotes the regions that it has retained.
-    pub(super) fn finish_collection(&self) {
-        self.collecting.store(false, Relaxed);
+    /// After the trace, has the young regions dealt with in the last stage. Until then, their objects may
+    /// still be asked where they went.
+    pub(super) fn schedule_freeing<VM: VMBinding>(&'static self, scheduler: &GCWorkScheduler<VM>) {
+        for regions in Vec::from_iter(self.memory.regions.young()).chunks(FREED_REGIONS) {
+            let regions = regions.to_vec();
+            let free = move |_: &mut GCWorker<VM>| self.free_evacuated(&regions);
+            scheduler.work_buckets[WorkBucketStage::Final].add(packet("Freeing", free));
+        }
+    }
+
+    /// Frees those of `young` that the collection has evacuated, and promotes those that it has retained.
+    fn free_evacuated(&self, young: &[Address]) {
         let (regions, mut evacuated) = (&self.memory.regions, Vec::new());
-        for region in regions.with_role(|role| !role.has_cards()) {
+        for &region in young {
             match regions.role(region) {
                 Role::ToSurvivor => regions.set_role(region, Role::Survivor),
                 Role::Retained => {
@@ -153,6 +184,10 @@ impl Nursery {
             }
         }
         self.memory.free_regions(evacuated);
+    }
+
+    pub(super) fn finish_collection(&self) {
+        self.collecting.store(false, Relaxed);
         self.mature.large.sweep_young();
     }
 
@@ -162,6 +197,7 @@ impl Nursery {
         self.survivors.reset();
         self.buffers.reset(eden_bytes);
         self.eden_budget.reset(eden_bytes);
+        self.prefaulting.reset(eden_bytes);
         self.survivor_budget
             .reset(survivor_bytes / CARD_BYTES * CARD_BYTES);
         self.mature.large.ageing_budget.reset(survivor_bytes);

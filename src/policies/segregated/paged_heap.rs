@@ -14,6 +14,7 @@ use crate::statistics::Refills;
 use crate::topology::NodeId;
 use crate::util::constants::BYTES_IN_PAGE;
 use crate::util::Address;
+use crossbeam::utils::CachePadded;
 use std::io;
 use std::ops::{Range, RangeInclusive};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -35,8 +36,8 @@ pub struct PagedHeap {
     /// The one trigger: bytes of empty pages and of large objects, on all nodes.
     pub(super) budget: Budget,
     pub(super) limit: Mutex<Limit>,
-    /// The free bytes of the pages that sources have given out. They cost the budget nothing.
-    pub(super) recycled: AtomicUsize,
+    /// By node, the free bytes of the pages that sources have given out. They cost the budget nothing.
+    pub(super) recycled: Box<[CachePadded<AtomicUsize>]>,
     /// [`Limit::held_back`], or zero once a collection has been ruled out.
     pub(super) held_back: AtomicUsize,
     pub(super) failures: AllocationFailures,
@@ -107,7 +108,7 @@ impl PagedHeap {
         let extent = bytes.next_multiple_of(PAGE_BYTES);
         let node = self.memory.topology.current_node();
         let allocate = || self.large.allocate(node, bytes, false);
-        let start = self.budget.pay(bytes, allocate);
+        let start = self.budget.pay(node, bytes, allocate);
         let start = self.failures.noting(start, bytes)?;
         for (index, page) in pieces(start..start + extent, PAGE_BYTES)
             .enumerate()
@@ -191,7 +192,7 @@ impl PagedHeap {
             .nodes()
             .map(|node| topology.nearest_first(node))
             .collect();
-        let (limit, budget) = (Limit::new(bytes), Budget::default());
+        let (limit, budget) = (Limit::new(bytes), Budget::with_credit(nearest.len()));
         budget.reset(limit.bytes);
         memory.resize(limit.bytes);
         let large = LargeObjects::new(memory.clone(), SpacePolicy::Fragmented, PAGE_BYTES)?;
@@ -207,7 +208,7 @@ impl PagedHeap {
             budget,
             held_back: limit.held_back.into(),
             limit: Mutex::new(limit),
-            recycled: Default::default(),
+            recycled: nearest.iter().map(|_| Default::default()).collect(),
             failures: Default::default(),
             collecting: Default::default(),
             live_bytes: Default::default(),
@@ -237,12 +238,14 @@ impl PagedHeap {
             let source = &kind.sources[node.index()];
             source.started.pop().or_else(|| {
                 let (page, free_bytes) = source.swept.pop()?;
-                self.recycled.fetch_add(free_bytes, Relaxed);
+                self.recycled[node.index()].fetch_add(free_bytes, Relaxed);
                 Some(page)
             })
         };
         let empty = || {
-            let page = self.budget.pay(PAGE_BYTES, || self.empty.take(nearest))?;
+            let page = self
+                .budget
+                .pay(node, PAGE_BYTES, || self.empty.take(nearest))?;
             self.table.at(page).assign(kind, PageRole::Cells, 0);
             Some(page)
         };
@@ -297,7 +300,9 @@ impl PagedHeap {
 
     /// Whether to collect now and keep the last empty pages. The more a cycle has had, the more it leaves.
     fn holds_back(&self) -> bool {
-        self.budget.left() < self.held_back.load(Relaxed).min(self.supplied() / 2)
+        let held_back = self.held_back.load(Relaxed);
+        let left = self.budget.left_up_to(held_back);
+        left < held_back && left < self.supplied() / 2
     }
 
     /// Gives the heap the pages of its first size, on all nodes alike.
@@ -315,7 +320,8 @@ impl PagedHeap {
     }
 
     pub(super) fn supplied(&self) -> usize {
-        self.budget.spent() + self.recycled.load(Relaxed)
+        let recycled = self.recycled.iter().map(|bytes| bytes.load(Relaxed));
+        self.budget.spent() + recycled.sum::<usize>()
     }
 
     /// Whether every allocation since the last collection has failed, and there was one.

@@ -166,7 +166,9 @@ impl PagedHeap {
         self.failures.settle(&mut limit.starved);
         self.budget.reset(limit.bytes.saturating_sub(held));
         self.held_back.store(limit.held_back, Relaxed);
-        self.recycled.store(0, Relaxed);
+        self.recycled
+            .iter()
+            .for_each(|bytes| bytes.store(0, Relaxed));
         self.collections.fetch_add(1, Relaxed);
         self.memory.resize(limit.bytes);
     }

@@ -18,11 +18,17 @@ pub struct Parking {
 }
 
 impl Parking {
-    pub fn new(workers: usize) -> Self {
+    /// `nodes` has the node of each worker.
+    pub fn new(nodes: &[usize]) -> Self {
         Self {
-            asleep: WorkerSet::new(workers),
-            futexes: (0..workers).map(|_| Default::default()).collect(),
+            asleep: WorkerSet::new(nodes),
+            futexes: nodes.iter().map(|_| Default::default()).collect(),
         }
+    }
+
+    /// It is only a hint.
+    pub fn is_asleep(&self, worker: usize) -> bool {
+        self.asleep.contains(worker)
     }
 
     /// The worker must look for work between this and [`ParkToken::park`].

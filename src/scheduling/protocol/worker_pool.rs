@@ -59,22 +59,24 @@ pub trait WorkSource {
 }
 
 pub struct WorkerPool {
-    size: usize,
-    terminator: CachePadded<Terminator>,
+    /// The node of each worker.
+    nodes: Box<[usize]>,
+    terminator: Terminator,
     parking: Parking,
     // These two are ordered by the fences in `parking`: a worker changes them before it prepares to
     // park, and a waker reads them after `Parking::sleepers`.
-    spinners: CachePadded<AtomicUsize>,
+    spinners_by_node: Box<[CachePadded<AtomicUsize>]>,
     single_worker: AtomicBool,
 }
 
 impl WorkerPool {
-    pub fn new(size: usize) -> Self {
+    pub fn new(nodes: &[usize]) -> Self {
+        let node_count = nodes.iter().max().map_or(0, |last| last + 1);
         Self {
-            size,
-            terminator: Default::default(),
-            parking: Parking::new(size),
-            spinners: Default::default(),
+            nodes: nodes.into(),
+            terminator: Terminator::new(node_count),
+            parking: Parking::new(nodes),
+            spinners_by_node: (0..node_count).map(|_| Default::default()).collect(),
             single_worker: AtomicBool::new(false),
         }
     }
@@ -84,7 +86,8 @@ impl WorkerPool {
     pub fn notify(&self, count: usize, limit: usize, candidates: impl IntoIterator<Item = usize>) {
         let sleepers = self.parking.sleepers();
         if sleepers.any_below(limit) && !self.is_single_worker() {
-            let count = count.saturating_sub(self.spinners.load(Relaxed));
+            let spinners = self.spinners_by_node.iter().map(|node| node.load(Relaxed));
+            let count = count.saturating_sub(spinners.sum());
             sleepers.wake(
                 count,
                 candidates.into_iter().filter(|&worker| worker < limit),
@@ -116,6 +119,11 @@ impl WorkerPool {
         self.single_worker.load(Relaxed)
     }
 
+    /// It is only a hint.
+    pub fn is_asleep(&self, worker: usize) -> bool {
+        self.parking.is_asleep(worker)
+    }
+
     /// Makes ready for new threads, once every worker has exited.
     pub fn restart(&self) {
         self.terminator.restart();
@@ -139,7 +147,7 @@ impl WorkerPool {
             }
             registered = self
                 .terminator
-                .deregister()
+                .deregister(self.nodes[source.ordinal()])
                 .is_some_and(|coordinator| self.run_coordinator(coordinator, source));
             was_idle = true;
         }
@@ -149,29 +157,29 @@ impl WorkerPool {
     fn run_coordinator(&self, coordinator: Coordinator, source: &mut impl WorkSource) -> bool {
         let decision = source.coordinate(coordinator.requests);
         let stay_registered = matches!(decision, Decision::Work);
-        let everyone = 0..self.size;
+        let everyone = 0..self.nodes.len();
         if matches!(decision, Decision::ShutDown) {
             coordinator.shut_down();
-            self.parking.sleepers().wake(self.size, everyone);
+            self.parking.sleepers().wake(usize::MAX, everyone);
         } else {
             coordinator.reopen(stay_registered);
             let needed = everyone.filter(|&worker| source.has_reserved_work(worker));
-            self.parking.sleepers().wake(self.size, needed);
+            self.parking.sleepers().wake(usize::MAX, needed);
         }
         stay_registered
     }
 
     /// None if the worker is to exit.
     fn wait_to_register(&self, source: &mut impl WorkSource) -> Option<()> {
-        let mut expects_work = true;
+        let (node, mut expects_work) = (self.nodes[source.ordinal()], true);
         loop {
             let mut reason = None;
             if expects_work && source.may_spin() {
-                self.spinners.fetch_add(1, Relaxed);
+                self.spinners_by_node[node].fetch_add(1, Relaxed);
                 while reason.is_none() && source.spin() {
                     reason = self.reason_to_wake(source);
                 }
-                self.spinners.fetch_sub(1, Relaxed);
+                self.spinners_by_node[node].fetch_sub(1, Relaxed);
             }
             if reason.is_none() {
                 let token = self.parking.prepare_to_park(source.ordinal());
@@ -184,7 +192,7 @@ impl WorkerPool {
             }
             match reason {
                 Some(snapshot) if snapshot.is_shut_down() => return None,
-                Some(snapshot) if self.terminator.register(snapshot) => return Some(()),
+                Some(snapshot) if self.terminator.register(node, snapshot) => return Some(()),
                 _ => {}
             }
         }

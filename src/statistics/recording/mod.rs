@@ -16,5 +16,5 @@ pub(crate) use record::{Flow, Kind, Record};
 pub use record::{PhaseTimes, ThreadTime};
 pub(crate) use recorder::{Detail, Recorder};
 pub(crate) use slices::Slice;
-pub(crate) use track::{chain, count, set_chain, Chain};
+pub(crate) use track::{chain, count, count_shared_write, set_chain, Chain};
 pub use track::{enter_phase, PhaseGuard};

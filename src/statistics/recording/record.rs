@@ -36,6 +36,7 @@ pub struct ThreadTime {
     pub start: Duration,
     /// In all, which need not be in one piece.
     pub time: Duration,
+    pub(crate) shared_writes: u64,
 }
 
 /// One phase of a pause.
@@ -62,6 +63,7 @@ impl PhaseTimes {
                 Some(last) if last.worker == time.worker => {
                     last.start = last.start.min(time.start);
                     last.time += time.time;
+                    last.shared_writes += time.shared_writes;
                 }
                 _ => phase.threads.push(time),
             }

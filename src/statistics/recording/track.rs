@@ -16,6 +16,8 @@ thread_local! {
         const { RefCell::new(ManuallyDrop::new(None)) };
     /// Whether the thread has a track that measures chains.
     static MEASURES: Cell<bool> = const { Cell::new(false) };
+    /// Those that no phase has been given yet. They are counted between packets too.
+    static SHARED_WRITES: Cell<u64> = const { Cell::new(0) };
 }
 
 /// The CPU time, in nanoseconds, of the longest chain of parts that leads to some point. It goes on
@@ -29,6 +31,7 @@ struct Phase {
     name: &'static str,
     /// When the thread first entered it in this pause, and how long it has spent there.
     time: Option<(u64, u64)>,
+    shared_writes: u64,
 }
 
 /// What a track has only if there is a timeline.
@@ -83,7 +86,12 @@ impl Track {
         keys.position(|known| std::ptr::eq(known, key))
             .unwrap_or_else(|| {
                 let (name, time) = (short_name(key), None);
-                self.phases.push(Phase { key, name, time });
+                self.phases.push(Phase {
+                    key,
+                    name,
+                    time,
+                    shared_writes: 0,
+                });
                 self.phases.len() - 1
             })
     }
@@ -92,6 +100,7 @@ impl Track {
     fn pass(&mut self, now: u64) {
         let (phase, start) = (&mut self.phases[self.current], self.since);
         phase.time.get_or_insert((start, 0)).1 += now - start;
+        phase.shared_writes += SHARED_WRITES.take();
         if let Some(measures) = &mut self.measures {
             let (phase, end) = (phase.name, now);
             (measures.slices).add(Slice { phase, start, end }, self.pause_began);
@@ -128,6 +137,7 @@ impl Track {
             self.current = self.find(wait);
             self.pass(now);
         }
+        SHARED_WRITES.set(0);
         (self.current, self.since) = (self.find(phase), now);
         if let Some(measures) = &mut self.measures {
             measures.clock.start(now);
@@ -157,6 +167,7 @@ impl Track {
                 worker,
                 start: Duration::from_nanos(start.saturating_sub(began)),
                 time: Duration::from_nanos(time),
+                shared_writes: std::mem::take(&mut phase.shared_writes),
             };
             Some((phase.name, time))
         })
@@ -223,6 +234,12 @@ pub(crate) fn count(flow: Flow, node: Option<NodeId>, bytes: i64) {
         let spread = track.bytes.len() - 1;
         track.bytes[node.map_or(spread, NodeId::index)][flow] += bytes;
     });
+}
+
+/// Counts a lock that is taken, or a write to a word that the workers of all nodes write to.
+#[inline]
+pub(crate) fn count_shared_write() {
+    SHARED_WRITES.set(SHARED_WRITES.get() + 1);
 }
 
 #[cfg(test)]

@@ -1,12 +1,23 @@
 //! What the included files import, in loom's versions.
 
-pub use loom::sync::atomic::AtomicU64;
+pub use loom::sync::atomic::{AtomicU64, AtomicUsize};
 
-use loom::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use std::sync::Mutex;
 
 pub type CachePadded<T> = T;
+
+pub struct Backoff;
+
+impl Backoff {
+    pub fn new() -> Self {
+        Self
+    }
+
+    pub fn snooze(&self) {
+        loom::thread::yield_now();
+    }
+}
 
 /// Loom runs one thread at a time and cannot see into this, so it orders nothing.
 pub use std::sync::OnceLock;

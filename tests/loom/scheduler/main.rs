@@ -1,12 +1,15 @@
 //! Parking, waking and termination. In every test, a lost wake-up is a deadlock, and a stage that
 //! ends early fails an assertion or is a data race.
 
+#[allow(dead_code, reason = "the model needs no hints")]
 #[path = "../../../src/scheduling/protocol/parking.rs"]
 mod parking;
 #[path = "../../../src/scheduling/protocol/terminator.rs"]
 mod terminator;
+#[allow(dead_code, reason = "the model needs no hints")]
 #[path = "../../../src/scheduling/protocol/worker_pool.rs"]
 mod worker_pool;
+#[allow(dead_code, reason = "the model needs no hints")]
 #[path = "../../../src/scheduling/protocol/worker_set.rs"]
 mod worker_set;
 
@@ -20,6 +23,7 @@ fn stages(stages: &'static [Stage]) -> Scenario {
     Scenario {
         stages,
         spins: false,
+        nodes: [0, 1],
     }
 }
 
@@ -36,21 +40,35 @@ fn packets_run(world: &World) -> usize {
 #[test]
 fn a_mutators_packet_is_run_whether_workers_sleep_or_spin() {
     for spins in [false, true] {
-        check(Scenario { stages: &[], spins }, |world| {
-            world.with_workers(|| {
-                world.add();
-                world.wait_until(|counts| counts.packets_run == 1);
-            });
-        });
+        check(
+            Scenario {
+                spins,
+                ..stages(&[])
+            },
+            |world| {
+                world.with_workers(|| {
+                    world.add();
+                    world.wait_until(|counts| counts.packets_run == 1);
+                });
+            },
+        );
     }
 }
 
 #[test]
 fn a_stage_ends_only_after_its_packets_and_their_children() {
-    check(stages(&[Parent, Packets(2)]), |world| {
-        world.with_workers(|| collect(world, 0));
-        assert_eq!(packets_run(world), 4);
-    });
+    for nodes in [[0, 0], [0, 1]] {
+        check(
+            Scenario {
+                nodes,
+                ..stages(&[Parent, Packets(2)])
+            },
+            |world| {
+                world.with_workers(|| collect(world, 0));
+                assert_eq!(packets_run(world), 4);
+            },
+        );
+    }
 }
 
 #[test]
@@ -66,8 +84,8 @@ fn a_packet_meant_for_one_worker_wakes_that_worker_even_beyond_the_limit() {
 fn a_bound_packet_wakes_its_worker_despite_single_worker_mode_and_a_spinner() {
     check(
         Scenario {
-            stages: &[],
             spins: true,
+            ..stages(&[])
         },
         |world| {
             world.pool.set_single_worker(true);
@@ -81,7 +99,11 @@ fn a_bound_packet_wakes_its_worker_despite_single_worker_mode_and_a_spinner() {
 
 #[test]
 fn a_late_worker_neither_misses_nor_disturbs_the_next_collection() {
-    check(stages(&[Packets(1)]), |world| {
+    let on_one_node = Scenario {
+        nodes: [0, 0],
+        ..stages(&[Packets(1)])
+    };
+    check(on_one_node, |world| {
         world.with_workers(|| [0, 1].into_iter().for_each(|woken| collect(world, woken)));
         assert_eq!(packets_run(world), 2);
     });
@@ -103,8 +125,8 @@ fn a_packet_added_in_single_worker_mode_is_run() {
 fn a_spinner_beyond_the_limit_hands_a_packet_over() {
     check(
         Scenario {
-            stages: &[Narrow],
             spins: true,
+            ..stages(&[Narrow])
         },
         |world| {
             world.with_workers(|| {

@@ -29,6 +29,8 @@ pub enum Stage {
 pub struct Scenario {
     pub stages: &'static [Stage],
     pub spins: bool,
+    /// The node of each worker.
+    pub nodes: [usize; WORKERS],
 }
 
 /// Bookkeeping behind a lock that loom does not see, so that it orders nothing.
@@ -130,7 +132,7 @@ pub fn check(scenario: Scenario, test: impl Fn(&Arc<World>) + Send + Sync + 'sta
     model.check(move || {
         test(&Arc::new(World {
             scenario,
-            pool: WorkerPool::new(WORKERS),
+            pool: WorkerPool::new(&scenario.nodes),
             shared: AtomicUsize::new(0),
             designated: Default::default(),
             limit: AtomicUsize::new(WORKERS),

@@ -9,6 +9,8 @@ use std::time::Duration;
 
 pub type CachePadded<T> = T;
 
+pub fn count_shared_write() {}
+
 /// The mutex stands for the kernel's lock, under which it compares the word and sleeps. There are no
 /// timeouts and no spurious returns, so a lost wake-up is a deadlock, which loom reports.
 #[derive(Default)]

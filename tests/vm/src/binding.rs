@@ -1,6 +1,8 @@
 //! MMTk's traits. In the plain flavour, each added method does what its default does.
 
+use std::cell::Cell;
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 use mmtk::memory_manager;
 use mmtk::scheduler::GCWorker;
@@ -10,10 +12,16 @@ use mmtk::util::{Address, ObjectReference, VMMutatorThread, VMThread, VMWorkerTh
 use mmtk::vm::*;
 use mmtk::Mutator;
 
-use crate::config::{is_extended, our_heap};
+use crate::config::{is_extended, our_heap, overlaps_roots};
 use crate::object::WORD;
 use crate::slot::Slice;
+use crate::world::Member;
 use crate::{mmtk, outside_slot, pins, weak, world, Kind, Object, Shape, Slot, OUTSIDE_SLOTS};
+
+thread_local! {
+    /// Of the worker that the thread runs.
+    static ORDINAL: Cell<usize> = const { Cell::new(0) };
+}
 
 #[derive(Default)]
 pub struct TestVm;
@@ -194,12 +202,19 @@ impl Scanning<Self> for TestVm {
         visit(Object(array), Object(array).fields_within(part), visitor);
     }
 
+    fn roots_may_overlap_trace() -> bool {
+        overlaps_roots()
+    }
+
     fn scan_roots_in_mutator_thread(
         _: VMWorkerThread,
         mutator: &'static mut Mutator<Self>,
         mut factory: impl RootsWorkFactory<Slot>,
     ) {
-        let roots = world::member(mutator.mutator_tls).roots;
+        let Member {
+            roots, scanned_by, ..
+        } = world::member(mutator.mutator_tls);
+        scanned_by.store(ORDINAL.get(), Relaxed);
         factory.create_process_roots_work(roots.iter().map(Slot::root).collect());
     }
 
@@ -254,7 +269,10 @@ impl Collection<Self> for TestVm {
     }
 
     fn spawn_gc_thread(_: VMThread, GCThreadContext::Worker(worker): GCThreadContext<Self>) {
-        std::thread::spawn(|| memory_manager::start_worker(mmtk(), world::worker_tls(), worker));
+        std::thread::spawn(|| {
+            ORDINAL.set(worker.ordinal);
+            memory_manager::start_worker(mmtk(), world::worker_tls(), worker)
+        });
     }
 
     /// Returning makes the allocation yield null, which `Thread::try_allocate` passes on.

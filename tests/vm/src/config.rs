@@ -38,6 +38,8 @@ pub struct Config {
     layout: Layout,
     max_heap: usize,
     moves_large_objects: bool,
+    has_large_buffers: bool,
+    overlaps_roots: bool,
     options: Vec<(&'static str, String)>,
 }
 
@@ -60,6 +62,8 @@ impl Config {
             layout: Layout::Wide,
             max_heap: 64 * MIB,
             moves_large_objects: false,
+            has_large_buffers: false,
+            overlaps_roots: false,
             options: Vec::new(),
         }
     }
@@ -77,6 +81,22 @@ impl Config {
         Self {
             moves_large_objects: true,
             ..self.flavour(Flavour::Extended)
+        }
+    }
+
+    /// As `moving_large_objects`, with the largest buffers that the heap allows.
+    pub fn large_buffers(self) -> Self {
+        Self {
+            has_large_buffers: true,
+            ..self.moving_large_objects()
+        }
+    }
+
+    /// Lets the trace start before all roots are known, which rules out pinning roots.
+    pub fn overlapping_roots(self, overlaps_roots: bool) -> Self {
+        Self {
+            overlaps_roots,
+            ..self
         }
     }
 
@@ -173,6 +193,14 @@ pub(crate) fn max_heap() -> usize {
 
 pub(crate) fn moves_large_objects() -> bool {
     config().moves_large_objects
+}
+
+pub(crate) fn has_large_buffers() -> bool {
+    config().has_large_buffers
+}
+
+pub(crate) fn overlaps_roots() -> bool {
+    config().overlaps_roots
 }
 
 /// The heap, under NAPS, NumaGiC and BIBOP.

@@ -9,7 +9,7 @@ use mmtk::util::Address;
 use mmtk::vm::slot::MemorySlice;
 use mmtk::{memory_manager, AllocationSemantics, BarrierSelector};
 
-use crate::config::{generational_heap, is_extended, moves_large_objects};
+use crate::config::{generational_heap, has_large_buffers, is_extended, moves_large_objects};
 use crate::object::WORD;
 use crate::slot::{Fields, Slice};
 use crate::world::{self, Member};
@@ -42,6 +42,7 @@ pub struct Thread {
     /// The heap that this thread takes its own buffers from, if it does.
     heap: Option<&'static GenerationalHeap>,
     buffer: Range<Address>,
+    buffer_bytes: usize,
     max_small_bytes: usize,
 }
 
@@ -60,6 +61,8 @@ impl Thread {
             },
             heap,
             buffer: Address::ZERO..Address::ZERO,
+            buffer_bytes: (heap.filter(|_| has_large_buffers()))
+                .map_or(BUFFER_BYTES, GenerationalHeap::allow_large_buffers),
             max_small_bytes: LARGE_OBJECT_BYTES.min(constraints.max_non_los_default_alloc_bytes),
         }
     }
@@ -67,6 +70,11 @@ impl Thread {
     #[inline]
     pub fn root(&self, index: usize) -> Slot {
         Slot::root(&self.member.roots[index])
+    }
+
+    /// The ordinal of the worker that scanned its roots in the last collection.
+    pub fn scanned_by(&self) -> usize {
+        self.member.scanned_by.load(Relaxed)
     }
 
     /// Whether an object of this shape goes to the large-object space.
@@ -156,7 +164,8 @@ impl Thread {
             let start = heap.allocate_large(shape.bytes)?;
             start..start + shape.bytes
         } else {
-            let buffer = heap.allocate_buffer(shape.bytes, shape.bytes.max(BUFFER_BYTES))?;
+            let buffer = heap.allocate_buffer(shape.bytes, shape.bytes.max(self.buffer_bytes))?;
+            numa::note_node(mmtk(), self.member.mutator());
             self.buffer = buffer.start + shape.bytes..buffer.end;
             buffer
         };

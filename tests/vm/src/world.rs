@@ -37,6 +37,8 @@ impl Collections {
 pub(crate) struct Member {
     mutator: Address,
     pub roots: &'static [AtomicUsize; ROOTS],
+    /// The worker that scanned the roots last.
+    pub scanned_by: &'static AtomicUsize,
 }
 
 impl Member {
@@ -96,6 +98,7 @@ pub(crate) fn register(roots: &'static [AtomicUsize; ROOTS]) -> Member {
     let member = Member {
         mutator: Address::from_mut_ptr(Box::into_raw(mutator)),
         roots,
+        scanned_by: Box::leak(Box::default()),
     };
     world().members.push(member);
     member

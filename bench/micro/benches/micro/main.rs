@@ -5,6 +5,7 @@ mod marks;
 mod ratio;
 mod refills;
 mod runner;
+mod termination;
 mod workloads;
 
 use std::time::Duration;

@@ -7,14 +7,13 @@ use numagc_test_vm::{mmtk, Scope, Thread, KIB, MIB};
 
 const EDEN_BYTES: usize = 250 * MIB;
 
-/// Waiting for a core is no cost of the buffers.
-fn cpu_time() -> Duration {
+pub fn cpu_time(clock: libc::clockid_t) -> Duration {
     let mut time = libc::timespec {
         tv_sec: 0,
         tv_nsec: 0,
     };
     // SAFETY: `time` can be written.
-    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    unsafe { libc::clock_gettime(clock, &mut time) };
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
@@ -24,13 +23,14 @@ pub fn run(main: &mut Thread, iterations: u64, bytes: usize, threads: usize) -> 
     let ready = Barrier::new(threads);
     let take_share = || {
         ready.wait();
-        let start = cpu_time();
+        // Waiting for a core is no cost of the buffers.
+        let start = cpu_time(libc::CLOCK_THREAD_CPUTIME_ID);
         for _ in 0..EDEN_BYTES / threads / bytes {
             let buffer = heap.allocate_buffer(bytes, bytes).expect("eden has room");
             // SAFETY: the heap has just given this memory to this thread.
             unsafe { buffer.start.to_mut_ptr::<u8>().write_bytes(0, bytes) };
         }
-        cpu_time() - start
+        cpu_time(libc::CLOCK_THREAD_CPUTIME_ID) - start
     };
     let iteration = |_| {
         main.collect(Scope::Young);

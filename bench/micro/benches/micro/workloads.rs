@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use numagc_test_vm::{collections, Object, Scope, Shape, Thread, KIB, MIB};
 
-use crate::refills;
+use crate::{refills, termination};
 
 type Run = Box<dyn Fn(&mut Thread, u64) -> Duration>;
 
@@ -41,6 +41,12 @@ pub fn all() -> Vec<Workload> {
             "NAPS",
             "NAPS:barrier=object",
             Box::new(large_array),
+        ),
+        workload(
+            "termination",
+            "NAPS:scheduler_without=worker-limit:threads=256",
+            "NAPS:scheduler_without=worker-limit:threads=16",
+            Box::new(termination::run),
         ),
     ];
     for (bytes, threads) in [2 * KIB, 128 * KIB]

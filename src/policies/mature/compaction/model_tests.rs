@@ -36,6 +36,7 @@ impl Object {
 /// Adds small and large objects until the heap refuses one.
 fn fill(rng: &mut Rng, mature: &Mature, objects: &mut Vec<Object>) -> Option<()> {
     let large_share = rng.u32(..4);
+    let most_bytes = mature.memory.most_buffer_bytes();
     loop {
         let node = random_node(rng, &mature.memory);
         let made: Vec<Range<Address>> = if rng.u32(..6) < large_share {
@@ -44,11 +45,17 @@ fn fill(rng: &mut Rng, mature: &Mature, objects: &mut Vec<Object>) -> Option<()>
             pieces(start..start + bytes, bytes).collect()
         } else {
             let most_words = rng
-                .choice([64, 2048, LARGE_OBJECT_BYTES / WORD_BYTES])
+                .choice([
+                    64,
+                    2048,
+                    2048,
+                    LARGE_OBJECT_BYTES / WORD_BYTES,
+                    most_bytes / WORD_BYTES,
+                ])
                 .unwrap();
             let bytes = rng.usize(2..most_words) * WORD_BYTES;
             let least = bytes.next_multiple_of(CARD_BYTES);
-            let buffer = mature.allocate(node, least, LARGE_OBJECT_BYTES)?;
+            let buffer = mature.allocate(node, least, least.max(LARGE_OBJECT_BYTES))?;
             pieces(buffer, bytes)
                 .filter(|piece| piece.end - piece.start == bytes)
                 .collect()
@@ -68,6 +75,7 @@ fn fill(rng: &mut Rng, mature: &Mature, objects: &mut Vec<Object>) -> Option<()>
 /// Does what a full collection does, but that it scans no object. Returns whether it defragmented.
 fn compact(rng: &mut Rng, mature: &Mature, live: &mut [Object], wanted: usize) -> bool {
     let (memory, regions) = (&mature.memory, &mature.memory.regions);
+    mature.allocator.trim();
     for object in &*live {
         assert!(mature.live.set(object.start, object.bytes, rng.bool()));
     }

@@ -1,10 +1,13 @@
 //! How objects pass through NAPS's generations.
 
+use mmtk::memory_manager::add_work_packet;
 use mmtk::numa::LARGE_OBJECT_BYTES;
+use mmtk::scheduler::{GCWorker, WorkBucketStage};
 use mmtk::AllocationSemantics::Immortal;
 use numagc_test_vm::*;
 
 use crate::heap_size::{assert_list_intact, grow_list};
+use crate::scheduler::Call;
 use crate::{for_each_binding, heap};
 
 /// Allocates garbage until a collection comes, and returns how many bytes that took.
@@ -238,5 +241,70 @@ fn young_collections_resume_after_a_full_one() {
             thread.allocate(Shape::record(0, KIB));
         }
         assert_eq!(collections(), Collections { young: 3, full: 1 });
+    });
+}
+
+#[test]
+fn a_store_into_an_old_object_is_found_after_its_cards_have_long_been_clean() {
+    for_each_binding(Config::new("NAPS").heap(400 * MIB, 400 * MIB), |thread| {
+        let shapes = [
+            Shape::record(2, 100 * KIB),
+            Shape::array(3 * MIB),
+            Shape::record(4, 9 * MIB),
+        ];
+        let table = thread.root(0);
+        table.set(Some(thread.allocate(Shape::array(600))));
+        for index in 0..600 {
+            let holder = thread.allocate(shapes[if index < 590 { 0 } else { 1 + index % 2 }]);
+            thread.store(table.get().unwrap(), index, Some(holder));
+        }
+        thread.collect(Scope::Full);
+        let mut rng = fastrand::Rng::with_seed(1);
+        for round in 0..60 {
+            let index = if round % 2 == 0 {
+                rng.usize(..590)
+            } else {
+                rng.usize(590..600)
+            };
+            let young = thread.allocate(Shape::record(0, 8));
+            let holder = table.get().unwrap().field(index).get().unwrap();
+            let field = rng.usize(..holder.shape().fields);
+            thread.store(holder, field, Some(young));
+            thread.collect(Scope::Young);
+            let copy = holder.field(field).get().unwrap();
+            assert!(
+                copy != young && copy.shape() == Shape::record(0, 8),
+                "round {round}"
+            );
+        }
+    });
+}
+
+#[test]
+fn the_pages_for_a_young_collections_copies_are_faulted_in_before_it() {
+    Case::new("growing").passes(|| {
+        let config = Config::new("NAPS").option("nursery", format!("Fixed:{}", 64 * MIB));
+        let thread = &mut config
+            .option("max_tenuring_age", 0)
+            .heap(600 * MIB, 600 * MIB)
+            .start();
+        let mut cells = 0;
+        for round in 0..4 {
+            cells += grow_list(thread, cells, 32 * MIB);
+            let resident = || our_heap().unwrap().resident_bytes();
+            while round > 0 && resident() < heap().usage().old.used + 80 * MIB {
+                std::thread::yield_now();
+            }
+            let (sender, readings) = std::sync::mpsc::channel();
+            for stage in [WorkBucketStage::Prepare, WorkBucketStage::Release] {
+                let sender = sender.clone();
+                let read = move |_: &mut GCWorker<TestVm>| sender.send(resident()).unwrap();
+                add_work_packet(mmtk(), stage, Call(Some(read)));
+            }
+            thread.collect(Scope::Young);
+            let before = readings.recv().unwrap();
+            let faulted = readings.recv().unwrap() - before;
+            assert_eq!(faulted < 4 * MIB, round > 0, "{faulted} in round {round}");
+        }
     });
 }

@@ -14,6 +14,7 @@ mod residency;
 mod scheduler;
 mod start_up;
 mod statistics;
+mod techniques;
 mod timeline;
 mod verify;
 

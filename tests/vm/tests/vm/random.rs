@@ -10,6 +10,7 @@ const SCHEDULERS: [&str; 2] = ["stock", "node-local"];
 
 /// Also checks that the run was not idle in any respect.
 fn run(config: Config, program: Program) {
+    let config = config.overlapping_roots(program.pinning.is_empty() && program.seed % 5 < 3);
     eprintln!("{config:?}\n{program:?}");
     let tally = program.run(&mut config.start());
     assert!(tally.objects > 100 && tally.weak_kept > 0);
@@ -215,6 +216,20 @@ fn the_heap_stays_isomorphic_when_large_objects_move() {
             ..Program::new(seed)
         };
         run(config.heap(20 * MIB, 20 * MIB), program);
+    });
+}
+
+#[test]
+fn the_heap_stays_isomorphic_when_buffers_hold_objects_as_large_as_a_region() {
+    for_each_seed(9, |seed| {
+        let config = naps(seed).option("scheduler", "node-local").large_buffers();
+        let program = Program {
+            // Its largest objects are from an eighth to a half of this.
+            live_bytes: 3 * MIB / 2,
+            steps: 8000,
+            ..Program::new(seed)
+        };
+        run(config, program);
     });
 }
 

@@ -21,14 +21,14 @@ const TECHNIQUES: [&str; 9] = [
     "depth-first",
 ];
 
-fn node_local(plan: &str, workers: usize, without: &str) -> Config {
+pub fn node_local(plan: &str, workers: usize, without: &str) -> Config {
     Config::new(plan)
         .option("scheduler", "node-local")
         .option("threads", workers)
         .option("scheduler_without", without)
 }
 
-struct Call<F>(Option<F>);
+pub struct Call<F>(pub Option<F>);
 
 impl<F: FnOnce(&mut GCWorker<TestVm>) + Send + 'static> GCWork<TestVm> for Call<F> {
     fn do_work(&mut self, worker: &mut GCWorker<TestVm>, _: &'static MMTK<TestVm>) {
@@ -40,18 +40,32 @@ fn on_a_worker(call: impl FnOnce(&mut GCWorker<TestVm>) + Send + 'static) {
     add_work_packet(mmtk(), WorkBucketStage::Unconstrained, Call(Some(call)));
 }
 
-/// Keeps this thread, and those that it starts, to the first `count` allowed CPUs.
-fn pin_to(count: usize) {
+pub fn allowed_cpus() -> Vec<usize> {
     // SAFETY: zeros are an empty set, and the calls keep within its size.
     unsafe {
         let mut set: libc::cpu_set_t = std::mem::zeroed();
         assert_eq!(libc::sched_getaffinity(0, size_of_val(&set), &mut set), 0);
-        let allowed = set;
-        let cpus = (0..libc::CPU_SETSIZE as usize).filter(|&cpu| libc::CPU_ISSET(cpu, &allowed));
-        cpus.skip(count)
-            .for_each(|cpu| libc::CPU_CLR(cpu, &mut set));
-        assert_eq!(libc::sched_setaffinity(0, size_of_val(&set), &set), 0);
+        Vec::from_iter((0..libc::CPU_SETSIZE as usize).filter(|&cpu| libc::CPU_ISSET(cpu, &set)))
     }
+}
+
+/// Thread 0 is the calling one.
+pub fn set_allowed_cpus(thread: u32, cpus: &[usize]) {
+    // SAFETY: as above.
+    unsafe {
+        let mut set: libc::cpu_set_t = std::mem::zeroed();
+        cpus.iter().for_each(|&cpu| libc::CPU_SET(cpu, &mut set));
+        assert_eq!(
+            libc::sched_setaffinity(thread as _, size_of_val(&set), &set),
+            0
+        );
+    }
+}
+
+/// Keeps this thread, and those that it starts, to the first `count` allowed CPUs.
+pub fn pin_to(count: usize) {
+    let cpus = allowed_cpus();
+    set_allowed_cpus(0, &cpus[..count.min(cpus.len())]);
 }
 
 fn collect_in_a_row(plan: &str, count: usize, crews: &[(usize, &str)]) {

@@ -1,15 +1,20 @@
-//! What our collectors assume of an object, and the forwarding protocol in its header.
-//!
-//! A header is plain, then claimed, then forwarded. The worker whose compare-and-swap claims it
-//! makes the one copy; any other waits for the forwarding address. If the object is to stay where it
-//! is, that worker makes the header plain again, and each of the others claims it in turn to find that
-//! out. The states are upstream's.
+//! What our collectors assume of an object, and where its header keeps the state of forwarding.
+
+mod forwarding;
+
+/// What `forwarding` is built from, and what its loom tests replace.
+mod sync {
+    pub use crossbeam::utils::Backoff;
+    pub use std::sync::atomic::AtomicUsize;
+}
+
+pub(crate) use forwarding::Claim;
 
 use crate::memory::WORD_BYTES;
 use crate::util::metadata::MetadataSpec;
 use crate::util::{Address, ObjectReference};
 use crate::vm::{ObjectModel, VMBinding};
-use crossbeam::utils::Backoff;
+use forwarding::HeaderWord;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -54,15 +59,9 @@ pub(crate) unsafe fn copy_words(from: Address, to: Address, bytes: usize) {
     }
 }
 
-/// The header word of an object in the young generation, during a young collection.
+/// The header word of an object in the young generation, during a young collection. The methods
+/// are those of [`HeaderWord`].
 pub(crate) struct Header<VM>(&'static AtomicUsize, PhantomData<VM>);
-
-/// The result of [`Header::claim`].
-pub(crate) enum Claim {
-    /// The caller must copy or unclaim the object, whose header was this.
-    Won(usize),
-    Forwarded(ObjectReference),
-}
 
 impl<VM: VMBinding> Header<VM> {
     const STATE_SHIFT: Option<isize> = match (
@@ -77,11 +76,10 @@ impl<VM: VMBinding> Header<VM> {
         _ => None,
     };
     pub const CAN_FORWARD: bool = Self::STATE_SHIFT.is_some();
-    const FORWARDED: usize = match Self::STATE_SHIFT {
+    const STATE_BITS: usize = match Self::STATE_SHIFT {
         Some(shift) => 0b11 << shift,
         None => 0,
     };
-    const CLAIMED: usize = Self::FORWARDED & Self::FORWARDED << 1;
 
     #[inline(always)]
     pub fn of(object: ObjectReference) -> Self {
@@ -92,65 +90,32 @@ impl<VM: VMBinding> Header<VM> {
     }
 
     #[inline(always)]
-    fn decode(word: usize) -> Option<ObjectReference> {
-        (word & Self::FORWARDED == Self::FORWARDED)
-            .then(|| object_at(Address::ZERO.add(word & !Self::FORWARDED)))
-    }
-
-    #[inline(always)]
-    fn load(&self) -> usize {
-        // Pairs with the release in `forward`: the copy is complete.
-        self.0.load(Ordering::Acquire)
+    fn word(&self) -> HeaderWord<'static> {
+        HeaderWord {
+            word: self.0,
+            state_bits: Self::STATE_BITS,
+        }
     }
 
     pub fn is_plain(&self) -> bool {
-        self.load() & Self::FORWARDED == 0
+        self.word().is_plain()
     }
 
-    /// The object's copy, if it has one yet.
     #[inline(always)]
     pub fn forwardee(&self) -> Option<ObjectReference> {
-        Self::decode(self.load())
-    }
-
-    /// Takes on the copying, or learns its result. A worker that is `alone` needs no atomic.
-    #[inline(always)]
-    pub fn claim(&self, alone: bool) -> Claim {
-        let word = self.load();
-        if let Some(copy) = Self::decode(word) {
-            return Claim::Forwarded(copy);
-        }
-        if alone || self.try_claim(word) {
-            Claim::Won(word)
-        } else {
-            self.await_claim()
-        }
+        (self.word().forwardee()).map(|copy| object_at(Address::ZERO + copy))
     }
 
     #[inline(always)]
-    fn try_claim(&self, word: usize) -> bool {
-        let claimed = word | Self::CLAIMED;
-        // Pairs with the release in `unclaim`: this worker sees why the last one left the object.
-        let (success, failure) = (Ordering::Acquire, Ordering::Relaxed);
-        word != claimed && (self.0.compare_exchange(word, claimed, success, failure)).is_ok()
-    }
-
-    #[cold]
-    fn await_claim(&self) -> Claim {
-        let backoff = Backoff::new();
-        loop {
-            let word = self.load();
-            match Self::decode(word) {
-                Some(copy) => return Claim::Forwarded(copy),
-                None if self.try_claim(word) => return Claim::Won(word),
-                None => backoff.snooze(),
-            }
+    pub fn claim(&self, alone: bool) -> Claim<ObjectReference> {
+        match self.word().claim(alone) {
+            Claim::Won(header) => Claim::Won(header),
+            Claim::Forwarded(copy) => Claim::Forwarded(object_at(Address::ZERO + copy)),
         }
     }
 
-    /// Ends a claim without a copy, by putting back the header that it replaced.
     pub fn unclaim(&self, word: usize) {
-        self.0.store(word, Ordering::Release);
+        self.word().unclaim(word)
     }
 
     /// Puts back, in a copy, the header that the claim replaced.
@@ -161,7 +126,6 @@ impl<VM: VMBinding> Header<VM> {
 
     #[inline(always)]
     pub fn forward(&self, copy: ObjectReference) {
-        let word = copy.to_raw_address().as_usize() | Self::FORWARDED;
-        self.0.store(word, Ordering::Release);
+        self.word().forward(copy.to_raw_address().as_usize())
     }
 }

@@ -1,0 +1,48 @@
+//! Has the binding scan its roots: each mutator's, and then the rest.
+
+use super::mutator::node_of;
+use crate::scheduler::gc_work::{ScanMutatorRoots, ScanVMSpecificRoots};
+use crate::scheduler::{GCWork, GCWorker, WorkBucketStage};
+use crate::scheduling::{add_at, packet};
+use crate::tracing::phase::TracePhase;
+use crate::tracing::tracer::Closure;
+use crate::tracing::weak::PhaseTrace;
+use crate::vm::{ActivePlan, VMBinding};
+use crate::{Mutator, MutatorContext};
+
+pub(super) const PHASE: &str = "Thread Roots";
+/// Its bucket stays open, and is searched first, so it also serves roots that are scanned during the trace.
+const STAGE: WorkBucketStage = WorkBucketStage::Prepare;
+/// The mutators whose packets one packet makes.
+const LISTED_MUTATORS: usize = 64;
+
+/// The mutators must have stopped.
+pub(super) fn schedule_roots<VM: VMBinding, T: TracePhase<VM>>(worker: &mut GCWorker<VM>) {
+    let bucket = &worker.mmtk.scheduler.work_buckets[STAGE];
+    bucket.add(ScanVMSpecificRoots::<PhaseTrace<VM, T>>::new());
+    let mut mutators = Vec::from_iter(VM::VMActivePlan::mutators());
+    while mutators.len() > LISTED_MUTATORS {
+        let some = mutators.split_off(mutators.len() - LISTED_MUTATORS);
+        bucket.add(packet(PHASE, |worker| {
+            schedule_mutators::<VM, T>(worker, some)
+        }));
+    }
+    schedule_mutators::<VM, T>(worker, mutators);
+}
+
+/// A stack mostly refers to its thread's own node, so a worker of that node scans it (NumaGiC, section 3.3).
+fn schedule_mutators<VM: VMBinding, T: TracePhase<VM>>(
+    worker: &mut GCWorker<VM>,
+    mutators: Vec<&'static mut Mutator<VM>>,
+) {
+    let by_node = T::closure(worker.mmtk).workers().has_local_roots();
+    for mutator in mutators {
+        let home = by_node.then(|| node_of(mutator)).flatten();
+        let mut roots = ScanMutatorRoots::<PhaseTrace<VM, T>>(mutator);
+        let scan = move |worker: &mut GCWorker<VM>| {
+            roots.0.release(worker.tls);
+            roots.do_work(worker, worker.mmtk)
+        };
+        add_at(worker.scheduler(), STAGE, home, packet(PHASE, scan));
+    }
+}
