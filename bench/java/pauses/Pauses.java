@@ -110,10 +110,14 @@ public final class Pauses {
       Arrays.setAll((Object[]) part, i -> new long[4090]);
     }
     System.gc();
-    for (long end = collections() + 300; collections() < end; ) {
+    makeGarbageFor(300);
+    Reference.reachabilityFence(old);
+  }
+
+  private static void makeGarbageFor(int pauses) {
+    for (long end = collections() + pauses; collections() < end; ) {
       sink = new byte[64 << 10];
     }
-    Reference.reachabilityFence(old);
   }
 
   private static long collections() {
@@ -154,14 +158,14 @@ public final class Pauses {
   }
 
   private static void collectOnce(String shape, int size) throws InterruptedException {
+    // The first pauses also load the collector's code, and start its workers.
+    makeGarbageFor(2);
     long before = collections();
     Object live = build(shape, size);
     if (collections() != before) {
       throw new IllegalStateException("a collection came too early; raise -Xmn");
     }
-    while (collections() == before) {
-      sink = new byte[64 << 10];
-    }
+    makeGarbageFor(1);
     Reference.reachabilityFence(live);
   }
 }

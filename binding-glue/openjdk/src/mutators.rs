@@ -4,16 +4,16 @@ use crate::abi::{hotspot, Mutator, MutatorState};
 use crate::binding::OpenJdk;
 use crate::heap::heap;
 use crate::{pumps, workers};
+use indexmap::IndexMap;
 use mmtk::memory_manager;
 use mmtk::numa::Pump;
 use mmtk::util::{Address, VMMutatorThread, VMThread};
 use mmtk::vm::ActivePlan;
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
-/// From HotSpot's `Thread` to its boxed state.
-static MUTATORS: Mutex<BTreeMap<Address, Address>> = Mutex::new(BTreeMap::new());
+/// From HotSpot's `Thread` to its boxed state. Its entries lie side by side, so one worker can list them quickly.
+static MUTATORS: LazyLock<Mutex<IndexMap<Address, Address>>> = LazyLock::new(Mutex::default);
 /// Their number, which every scan of a stack asks for. Safepoints order it.
 static COUNT: AtomicUsize = AtomicUsize::new(0);
 
@@ -32,7 +32,7 @@ pub extern "C" fn bind(thread: VMThread) -> *mut MutatorState {
 }
 
 pub extern "C" fn destroy(thread: VMThread) {
-    let state = MUTATORS.lock().unwrap().remove(&thread.0.to_address());
+    let state = MUTATORS.lock().unwrap().swap_remove(&thread.0.to_address());
     COUNT.fetch_sub(1, Relaxed);
     // SAFETY: `bind` made the box, and its thread is done with it.
     let mut state =
