@@ -18,7 +18,8 @@ const COLLECTORS: [&str; 9] = [
     "BIBOP:numa_topology=virtual:2:verify=true:-Xms4m",
 ];
 
-/// Runs a command, and returns its output and its result file. A failure keeps the logs.
+/// Runs a command, and returns its output and its result file, with each run's GC log added as
+/// `gc_log`. A failure keeps the logs.
 fn numagc(words: &str) -> (String, Value) {
     let mut folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     folder.disable_cleanup(true);
@@ -32,7 +33,13 @@ fn numagc(words: &str) -> (String, Value) {
         .unwrap();
     let printed = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
     assert!(output.status.success(), "{printed}");
-    let results = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
+    let mut results: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
+    for run in results["runs"].as_array_mut().unwrap() {
+        let log = folder.path().join(run["log"].as_str().unwrap());
+        run["gc_log"] = fs::read_to_string(log.with_file_name("gc.log"))
+            .unwrap()
+            .into();
+    }
     folder.close().unwrap();
     (printed, results)
 }
@@ -95,6 +102,57 @@ fn the_applications_give_right_results_under_each_plan() {
         assert_eq!(p99 > Some(0.0), run["case"] == 4, "{run}");
     }
     assert!(printed.contains("p99 latency"), "{printed}");
+}
+
+#[test]
+fn every_workload_repeats_in_one_jvm() {
+    // The harness fails a run whose iterations have different checksums.
+    let (_, results) = numagc(
+        "compare --workloads all --size small --iterations 2 --program-threads 3 \
+         --repetitions 1 --heap 256m --collectors NAPS",
+    );
+    for run in results["runs"].as_array().unwrap() {
+        let figure = |group: &str, name: &str| run[group][name].as_f64().unwrap();
+        assert!(
+            figure("harness", "time_ms") < figure("usage", "wall_ms"),
+            "{run}"
+        );
+        assert!(
+            run["gc_log"]
+                .as_str()
+                .unwrap()
+                .matches("System.gc()")
+                .count()
+                >= 2,
+            "{run}"
+        );
+    }
+}
+
+#[test]
+fn a_live_size_is_kept_alive_and_gives_one_checksum_for_any_threads() {
+    let runs = |words: &str| {
+        let (_, results) = numagc(&format!(
+            "compare --live-size 100m --heap 250m --repetitions 1 {words}"
+        ));
+        results["runs"].as_array().unwrap().clone()
+    };
+    let ours = runs("--collectors NumaGiC:numa_topology=virtual:2 --program-threads 5");
+    let parallel = runs("--collectors Parallel --program-threads 2");
+    assert_eq!((ours.len(), parallel.len()), (6, 6));
+    for (ours, parallel) in ours.iter().zip(&parallel) {
+        assert_eq!(ours["harness"]["checksum"], parallel["harness"]["checksum"]);
+        assert!(ours["harness"]["gc_count"].as_u64() >= Some(2), "{ours}");
+
+        // The harness collects once the data is loaded.
+        let log = parallel["gc_log"].as_str().unwrap();
+        let (_, rest) = log.rsplit_once("Pause Full (System.gc())").unwrap();
+        let live: u64 = rest.split(['>', 'M']).nth(2).unwrap().parse().unwrap();
+        assert!((80..=120).contains(&live), "{parallel}");
+    }
+    let service = &ours[5]["harness"]["latency_us"]["simple"];
+    let [median, max] = ["50", "max"].map(|percentile| service[percentile].as_f64().unwrap());
+    assert!(0.0 < median && median < max, "{service}");
 }
 
 #[test]

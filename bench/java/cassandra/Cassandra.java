@@ -11,9 +11,9 @@ import com.datastax.driver.core.Row;
 import com.datastax.driver.core.Session;
 import com.datastax.driver.core.SocketOptions;
 import com.datastax.driver.core.Statement;
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.SplittableRandom;
 
 /**
@@ -29,14 +29,25 @@ public final class Cassandra {
   private final Session session;
   private final PreparedStatement write;
   private final PreparedStatement read;
-  private final int usersPerClient;
+  private int usersPerClient;
+  /** Each iteration has keys of its own, from this one up, so that it finds no earlier writes. */
+  private int firstKey;
   /** Nanoseconds, for each client and request. */
-  private final long[][] latencies;
+  private long[][] latencies;
 
-  private Cassandra(Session session, Harness.Size size) {
-    this.session = session;
-    usersPerClient = size.pick(1, 25);
-    latencies = new long[CLIENTS][size.pick(10, 320)];
+  /** A JVM can start only one node, so all iterations share it. */
+  private static Cassandra started;
+
+  private Cassandra() throws IOException {
+    System.setProperty("com.datastax.driver.USE_NATIVE_CLOCK", "false");
+    session =
+        Cluster.builder()
+            .addContactPointsWithPorts(CassandraNode.start())
+            .withSocketOptions(new SocketOptions().setReadTimeoutMillis(CassandraNode.TIMEOUT_MILLIS))
+            .withQueryOptions(new QueryOptions().setMetadataEnabled(false))
+            .withoutMetrics()
+            .build()
+            .connect();
     session.execute(
         "create keyspace bench with replication = {'class': 'SimpleStrategy', 'replication_factor': 1}");
     session.execute(
@@ -52,20 +63,22 @@ public final class Cassandra {
   }
 
   private static long run(Harness.Size size) throws Exception {
-    System.setProperty("com.datastax.driver.USE_NATIVE_CLOCK", "false");
-    Cluster cluster =
-        Cluster.builder()
-            .addContactPointsWithPorts(CassandraNode.start())
-            .withSocketOptions(new SocketOptions().setReadTimeoutMillis(CassandraNode.TIMEOUT_MILLIS))
-            .withQueryOptions(new QueryOptions().setMetadataEnabled(false))
-            .withoutMetrics()
-            .build();
-    Cassandra load = new Cassandra(cluster.connect(), size);
+    if (started == null) {
+      started = new Cassandra();
+    }
+    return started.iterate(size);
+  }
+
+  private long iterate(Harness.Size size) throws Exception {
+    usersPerClient = size.pick(1, 25);
+    latencies = new long[CLIENTS][size.pick(10, 320)];
     long hash;
     try (Team team = new Team()) {
-      hash = team.run(CLIENTS, load::serve);
+      hash = team.run(CLIENTS, this::serve);
     }
-    load.printLatencies();
+    firstKey += CLIENTS * usersPerClient;
+    long[] all = Arrays.stream(latencies).flatMapToLong(Arrays::stream).sorted().toArray();
+    Harness.reportLatencies(perMille -> all[(all.length * perMille + 999) / 1_000 - 1]);
     return hash;
   }
 
@@ -80,9 +93,9 @@ public final class Cassandra {
       if (random.nextBoolean()) {
         int field = random.nextInt(FIELDS);
         String value = value(user, field, ++versions[own][field]);
-        timed(client, request, write.bind(user, field, value));
+        timed(client, request, write.bind(firstKey + user, field, value));
       } else {
-        List<Row> rows = timed(client, request, read.bind(user)).all();
+        List<Row> rows = timed(client, request, read.bind(firstKey + user)).all();
         hash = mix(hash, checked(rows, user, versions[own]));
       }
     }
@@ -120,16 +133,5 @@ public final class Cassandra {
       letters[i] = (char) ('a' + random.nextInt(16));
     }
     return new String(letters);
-  }
-
-  /** Nearest-rank percentiles in microseconds, on the line that {@code numagc compare} reads. */
-  private void printLatencies() {
-    long[] all = Arrays.stream(latencies).flatMapToLong(Arrays::stream).sorted().toArray();
-    Object[] micros =
-        Arrays.stream(new int[] {500, 990, 999, 1_000})
-            .mapToObj(perMille -> all[(all.length * perMille + 999) / 1_000 - 1] / 1e3)
-            .toArray();
-    String format = "{\"simple\":{\"50\":%.1f,\"99\":%.1f,\"99.9\":%.1f,\"max\":%.1f}}";
-    System.out.println("numagc-latency " + String.format(Locale.ROOT, format, micros));
   }
 }

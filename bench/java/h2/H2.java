@@ -18,7 +18,7 @@ import java.util.SplittableRandom;
  * commute, so the final tables are the same under any schedule, and the books must balance.
  */
 public final class H2 {
-  private static final String URL = "jdbc:h2:mem:shop;DB_CLOSE_DELAY=-1;LOCK_TIMEOUT=600000";
+  private static final String URL = "jdbc:h2:mem:shop;LOCK_TIMEOUT=600000";
   private static final int CLIENTS = 64;
   private static final String[] TABLES = {
     "item(id int primary key, name varchar, price bigint, sold bigint)",
@@ -45,6 +45,7 @@ public final class H2 {
   }
 
   private long run() throws Exception {
+    // The database lasts as long as this session, so each iteration has a new one.
     try (Session session = new Session();
         Team team = new Team()) {
       for (String table : TABLES) {

@@ -1,36 +1,23 @@
 package numagc.bench;
 
-import static numagc.bench.Harness.check;
 import static numagc.bench.Harness.mix;
 
+import java.io.IOException;
 import java.nio.file.Files;
-import java.util.Arrays;
-import java.util.HashSet;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.SplittableRandom;
 import org.neo4j.dbms.api.DatabaseManagementService;
 import org.neo4j.dbms.api.DatabaseManagementServiceBuilder;
-import org.neo4j.graphalgo.BasicEvaluationContext;
-import org.neo4j.graphalgo.GraphAlgoFactory;
-import org.neo4j.graphdb.Direction;
 import org.neo4j.graphdb.GraphDatabaseService;
-import org.neo4j.graphdb.Label;
-import org.neo4j.graphdb.Node;
-import org.neo4j.graphdb.Path;
-import org.neo4j.graphdb.PathExpanders;
-import org.neo4j.graphdb.RelationshipType;
 import org.neo4j.graphdb.Transaction;
-import org.neo4j.graphdb.traversal.Evaluators;
 
 /**
  * A social graph in an embedded Neo4j. Transactions load it, and then clients ask for shortest paths
- * and for everyone within a few steps. Each answer must match a breadth-first search of the arrays
- * that the graph was loaded from.
+ * and for everyone within a few steps. With a live size there are many graphs, each a {@link
+ * Community}.
  */
 public final class Neo4j {
-  private static final Label PERSON = Label.label("Person");
-  private static final RelationshipType FOLLOWS = RelationshipType.withName("FOLLOWS");
   private static final List<String> SETTINGS =
       List.of(
           "dbms.usage_report.enabled=false",
@@ -40,158 +27,87 @@ public final class Neo4j {
           "server.memory.pagecache.size=64m",
           "dbms.memory.transaction.total.max=0",
           "db.tx_log.preallocate=false");
-  private static final int BATCH = 2_000;
-  private static final int MAX_FOLLOWED = 10;
-  private static final int CIRCLE_DEPTH = 4;
-  private static final int TARGETS_PER_CLIENT = 8;
+  /** What Neo4j itself keeps in the heap. */
+  private static final int OWN_MEBIBYTES = 40;
+  /** Each replaces every post, and posts are over half of the live data. */
+  private static final int LIVE_ROUNDS = 3;
 
-  private final GraphDatabaseService database;
-  private final int[][] follows;
-  private final String[] nodeIds;
+  /**
+   * What the last iteration with a live size left open. Neo4j rolls transactions back under one
+   * lock, which takes long on any number of cores, so that is done only to make room for the next.
+   */
+  private static DatabaseManagementService open;
+  private static Community[] communities;
 
-  private Neo4j(GraphDatabaseService database, int people) {
-    this.database = database;
-    follows = new int[people][];
-    nodeIds = new String[people];
-    SplittableRandom random = new SplittableRandom(0);
-    for (int person = 0; person < people; person++) {
-      follows[person] = random.ints(random.nextInt(1, MAX_FOLLOWED), 0, people).toArray();
-      // The ring lets everyone reach everyone.
-      follows[person][0] = (person + 1) % people;
+  private Neo4j() {}
+
+  public static void main(String[] args) throws Exception {
+    Harness.run(args, size -> run(size.pick(1, 5), size.pick(4, 160)), Neo4j::runLive);
+    if (open != null) {
+      System.exit(0);
     }
   }
 
-  public static void main(String[] args) throws Exception {
-    Harness.run(args, size -> run(size.pick(1, 5) * BATCH, size.pick(4, 160)));
+  private static DatabaseManagementService start(String... moreSettings) throws IOException {
+    Path home = Files.createTempDirectory("neo4j");
+    List<String> settings = new ArrayList<>(SETTINGS);
+    settings.addAll(List.of(moreSettings));
+    return new DatabaseManagementServiceBuilder(home)
+        .loadPropertiesFromFile(Files.write(home.resolve("neo4j.conf"), settings))
+        .build();
   }
 
-  private static long run(int people, int clients) throws Exception {
-    var home = Files.createTempDirectory("neo4j");
-    DatabaseManagementService service =
-        new DatabaseManagementServiceBuilder(home)
-            .loadPropertiesFromFile(Files.write(home.resolve("neo4j.conf"), SETTINGS))
-            .build();
+  private static long run(int batches, int clients) throws Exception {
+    DatabaseManagementService service = start();
     try (Team team = new Team()) {
-      Neo4j graph = new Neo4j(service.database("neo4j"), people);
-      team.run(people / BATCH, graph::addPeople);
+      GraphDatabaseService database = service.database("neo4j");
+      SocialGraph graph = new SocialGraph(database, batches, 0);
+      team.run(
+          batches,
+          batch -> {
+            try (Transaction transaction = database.beginTx()) {
+              graph.addPeople(transaction, batch);
+              transaction.commit();
+            }
+            return 0;
+          });
       // One at a time, since transactions that link the same people could deadlock.
-      for (int batch = 0; batch < people / BATCH; batch++) {
-        graph.addLinks(batch);
+      for (int batch = 0; batch < batches; batch++) {
+        try (Transaction transaction = database.beginTx()) {
+          graph.addLinks(transaction, batch);
+          transaction.commit();
+        }
       }
-      return team.run(clients, graph::ask);
+      return team.run(
+          clients,
+          client -> {
+            try (Transaction transaction = database.beginTx()) {
+              return graph.ask(transaction, client + 1);
+            }
+          });
     } finally {
       service.shutdown();
     }
   }
 
-  private long addPeople(int batch) {
-    try (Transaction transaction = database.beginTx()) {
-      for (int person = batch * BATCH; person < (batch + 1) * BATCH; person++) {
-        Node node = transaction.createNode(PERSON);
-        node.setProperty("number", person);
-        node.setProperty("name", nameOf(person));
-        nodeIds[person] = node.getElementId();
+  private static long runLive(LiveSize size) throws Exception {
+    int count = size.less(OWN_MEBIBYTES).count(12_000_000, 14_000_000);
+    try (Team team = new Team()) {
+      if (open != null) {
+        team.runMany(count, i -> communities[i].discard());
+        open.shutdown();
       }
-      transaction.commit();
-    }
-    return 0;
-  }
-
-  private void addLinks(int batch) {
-    try (Transaction transaction = database.beginTx()) {
-      for (int person = batch * BATCH; person < (batch + 1) * BATCH; person++) {
-        Node node = node(transaction, person);
-        for (int followed : follows[person]) {
-          node.createRelationshipTo(node(transaction, followed), FOLLOWS);
-        }
+      communities = new Community[count];
+      open = start("db.transaction.concurrent.maximum=0", "db.tx_state.memory_allocation=ON_HEAP");
+      GraphDatabaseService database = open.database("neo4j");
+      team.runMany(count, i -> (communities[i] = new Community(database, i)).post());
+      Harness.begin();
+      long hash = 0;
+      for (int round = 0; round < LIVE_ROUNDS; round++) {
+        hash = mix(hash, team.runMany(count, i -> mix(communities[i].post(), communities[i].ask())));
       }
-      transaction.commit();
-    }
-  }
-
-  private long ask(int client) {
-    SplittableRandom random = new SplittableRandom(client + 1);
-    int source = random.nextInt(follows.length);
-    int[] distances = distancesFrom(source);
-    try (Transaction transaction = database.beginTx()) {
-      long hash = circle(transaction, source, distances);
-      for (int i = 0; i < TARGETS_PER_CLIENT; i++) {
-        int target = random.nextInt(follows.length);
-        int length = shortestPath(transaction, source, target);
-        check(length == distances[target], "a path is not the shortest");
-        hash = mix(hash, length);
-      }
+      Harness.end();
       return hash;
     }
-  }
-
-  /** Visits everyone within a few steps, and returns their number. */
-  private int circle(Transaction transaction, int source, int[] distances) {
-    Set<Integer> met = new HashSet<>();
-    for (Path path :
-        transaction
-            .traversalDescription()
-            .breadthFirst()
-            .relationships(FOLLOWS, Direction.OUTGOING)
-            .evaluator(Evaluators.toDepth(CIRCLE_DEPTH))
-            .traverse(node(transaction, source))) {
-      int person = numberOf(path.endNode());
-      check(path.length() == distances[person], "a person was met at the wrong depth");
-      check(nameOf(person).equals(path.endNode().getProperty("name")), "a name has changed");
-      met.add(person);
-    }
-    long near = Arrays.stream(distances).filter(distance -> distance <= CIRCLE_DEPTH).count();
-    check(met.size() == near, "the traversal missed someone");
-    return met.size();
-  }
-
-  /** Returns the length of the path, having checked each of its steps. */
-  private int shortestPath(Transaction transaction, int source, int target) {
-    Path path =
-        GraphAlgoFactory.shortestPath(
-                new BasicEvaluationContext(transaction, database),
-                PathExpanders.forTypeAndDirection(FOLLOWS, Direction.OUTGOING),
-                follows.length)
-            .findSinglePath(node(transaction, source), node(transaction, target));
-    check(path != null, "no path was found");
-    int last = -1;
-    for (Node node : path.nodes()) {
-      int person = numberOf(node);
-      check(
-          last < 0 ? person == source : Arrays.stream(follows[last]).anyMatch(it -> it == person),
-          "a path takes a step that the graph lacks");
-      last = person;
-    }
-    check(last == target, "a path ends at the wrong person");
-    return path.length();
-  }
-
-  private int[] distancesFrom(int source) {
-    int[] distances = new int[follows.length];
-    Arrays.fill(distances, -1);
-    distances[source] = 0;
-    int[] queue = new int[follows.length];
-    queue[0] = source;
-    for (int head = 0, tail = 1; head < tail; head++) {
-      for (int followed : follows[queue[head]]) {
-        if (distances[followed] < 0) {
-          distances[followed] = distances[queue[head]] + 1;
-          queue[tail++] = followed;
-        }
-      }
-    }
-    return distances;
-  }
-
-  private Node node(Transaction transaction, int person) {
-    return transaction.getNodeByElementId(nodeIds[person]);
-  }
-
-  private static int numberOf(Node node) {
-    return (Integer) node.getProperty("number");
-  }
-
-  private static String nameOf(int person) {
-    return "person " + Long.toHexString(mix(0, person));
   }
 }

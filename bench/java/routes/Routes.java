@@ -16,17 +16,17 @@ import java.util.SplittableRandom;
 public final class Routes {
   private static final int JOURNEYS = 64;
 
-  private static final class Junction {
-    final int id;
+  static final class Junction {
+    final long id;
     Road roads;
 
-    Junction(int id) {
+    Junction(long id) {
       this.id = id;
     }
 
     @Override
     public int hashCode() {
-      return id;
+      return Long.hashCode(id);
     }
 
     @Override
@@ -36,7 +36,7 @@ public final class Routes {
   }
 
   /** One in the list of roads that leave a junction. */
-  private static final class Road {
+  static final class Road {
     final Junction to;
     final int seconds;
     final Road next;
@@ -61,7 +61,7 @@ public final class Routes {
 
     @Override
     public int compareTo(Arrival other) {
-      return seconds != other.seconds ? seconds - other.seconds : at.id - other.at.id;
+      return seconds != other.seconds ? seconds - other.seconds : Long.compare(at.id, other.at.id);
     }
   }
 
@@ -75,8 +75,8 @@ public final class Routes {
       junctions[id] = new Junction(id);
     }
     for (Junction junction : junctions) {
-      connect(junction, junctions[(junction.id + 1) % junctions.length]);
-      connect(junction, junctions[(junction.id + side) % junctions.length]);
+      connect(junction, junctions[(int) (junction.id + 1) % junctions.length]);
+      connect(junction, junctions[(int) (junction.id + side) % junctions.length]);
       if (traffic.nextInt(64) == 0) {
         connect(junction, anyJunction(traffic));
       }
@@ -89,7 +89,8 @@ public final class Routes {
         size ->
             Harness.pinned(
                 new Routes(size.pick(250, 800)).run(size.pick(4, 12), size.pick(2_000, 8_000)),
-                size.pick(0x1693adb6edaa363bL, 0xd66b2906774ba250L)));
+                size.pick(0x1693adb6edaa363bL, 0xd66b2906774ba250L)),
+        Country::run);
   }
 
   private long run(int hours, int reach) throws Exception {
@@ -98,7 +99,7 @@ public final class Routes {
       for (int hour = 0; hour < hours; hour++) {
         for (int update = 0; update < junctions.length / 10; update++) {
           Junction junction = anyJunction(traffic);
-          junction.roads = withNewTraffic(junction.roads);
+          junction.roads = withNewTraffic(junction.roads, traffic);
         }
         long seed = (long) hour * JOURNEYS;
         Team.Task journey = i -> search(anyJunction(new SplittableRandom(seed + i)), reach);
@@ -117,12 +118,12 @@ public final class Routes {
     second.roads = new Road(first, traffic, second.roads);
   }
 
-  private Road withNewTraffic(Road road) {
-    return road == null ? null : new Road(road.to, traffic, withNewTraffic(road.next));
+  static Road withNewTraffic(Road road, SplittableRandom traffic) {
+    return road == null ? null : new Road(road.to, traffic, withNewTraffic(road.next, traffic));
   }
 
   /** Finds the {@code reach} junctions nearest to {@code start}, and hashes the times to them. */
-  private static long search(Junction start, int reach) {
+  static long search(Junction start, int reach) {
     Map<Junction, Arrival> reached = new HashMap<>();
     PriorityQueue<Arrival> frontier = new PriorityQueue<>();
     frontier.add(new Arrival(start, 0, null));

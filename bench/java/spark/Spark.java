@@ -27,17 +27,17 @@ public final class Spark {
   private static final String LOOPBACK = "127.0.0.1";
   private static final int PARTITIONS = 8;
   private static final int MAX_LINKS = 20;
-  private static final long UNIT_RANK = 1L << 30;
+  static final long UNIT_RANK = 1L << 30;
 
   private Spark() {}
 
   public static void main(String[] args) throws Exception {
-    Harness.run(args, size -> run(size.pick(2_000, 50_000), size.pick(1, 3)));
+    Harness.run(args, size -> run(size.pick(2_000, 50_000), size.pick(1, 3)), Web::run);
   }
 
   private static long run(int pages, int iterations) {
     List<Tuple2<Integer, Long>> ranks;
-    try (JavaSparkContext spark = start()) {
+    try (JavaSparkContext spark = new JavaSparkContext(settings())) {
       ranks = rank(spark, pages, iterations);
     }
     long[] actual = new long[pages];
@@ -47,21 +47,19 @@ public final class Spark {
     return Arrays.stream(actual).reduce(0, Harness::mix);
   }
 
-  private static JavaSparkContext start() {
+  static SparkConf settings() {
     Utils.setCustomHostname(LOOPBACK);
-    SparkConf settings =
-        new SparkConf()
-            .setAppName("PageRank")
-            .setIfMissing("spark.master", "local[*]")
-            .set("spark.driver.host", LOOPBACK)
-            .set("spark.driver.bindAddress", LOOPBACK)
-            .set("spark.ui.enabled", "false")
-            .set("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
-            // Spark would size its cache by Runtime.maxMemory(), which differs between collectors,
-            // and then spill to disk under some and not others.
-            .set("spark.testing.memory", Long.toString(4L << 30))
-            .set("spark.buffer.pageSize", "1m");
-    return new JavaSparkContext(settings);
+    return new SparkConf()
+        .setAppName("PageRank")
+        .setIfMissing("spark.master", "local[" + Harness.threads() + "]")
+        .set("spark.driver.host", LOOPBACK)
+        .set("spark.driver.bindAddress", LOOPBACK)
+        .set("spark.ui.enabled", "false")
+        .set("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
+        // Spark would size its cache by Runtime.maxMemory(), which differs between collectors,
+        // and then spill to disk under some and not others.
+        .set("spark.testing.memory", Long.toString(4L << 30))
+        .set("spark.buffer.pageSize", "1m");
   }
 
   private static List<Tuple2<Integer, Long>> rank(JavaSparkContext spark, int pages, int iterations) {
@@ -105,7 +103,7 @@ public final class Spark {
     return targets.stream().map(target -> new Tuple2<>(target, share)).iterator();
   }
 
-  private static long damp(long received) {
+  static long damp(long received) {
     return (15 * UNIT_RANK + 85 * received) / 100;
   }
 

@@ -14,6 +14,10 @@ import java.util.SplittableRandom;
 public final class Tree {
   private static final int TREES = 256;
   private static final int SCRATCH_TREES_PER_BRANCH = 3;
+  /** A live size decides the number of trees, which all have this height. */
+  private static final int LIVE_HEIGHT = 12;
+  /** Enough to replace the live data about twice. */
+  private static final int LIVE_ROUNDS = 16;
 
   private static final class Node {
     Node left;
@@ -32,7 +36,7 @@ public final class Tree {
   private Tree() {}
 
   public static void main(String[] args) throws Exception {
-    Harness.run(args, Tree::run);
+    Harness.run(args, Tree::run, Tree::runLive);
   }
 
   private static long run(Harness.Size size) throws Exception {
@@ -47,6 +51,23 @@ public final class Tree {
       }
       hash = mix(hash, team.run(TREES, i -> verify(forest[i])));
       return Harness.pinned(hash, size.pick(0xc27d8a283ed878b0L, 0xc829874e49bcbb51L));
+    }
+  }
+
+  private static long runLive(LiveSize size) throws Exception {
+    // Each leaf brings two nodes and an array.
+    int trees = size.count(100 << LIVE_HEIGHT, 132 << LIVE_HEIGHT);
+    Node[] forest = new Node[trees];
+    try (Team team = new Team()) {
+      long hash =
+          team.runMany(trees, i -> (forest[i] = build(LIVE_HEIGHT, new SplittableRandom(i))).hash);
+      Harness.begin();
+      for (int round = 1; round <= LIVE_ROUNDS; round++) {
+        long seed = (long) round * trees;
+        hash = mix(hash, team.runMany(trees, i -> edit(forest[i], LIVE_HEIGHT, seed + i)));
+      }
+      Harness.end();
+      return mix(hash, team.runMany(trees, i -> verify(forest[i])));
     }
   }
 

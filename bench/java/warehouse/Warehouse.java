@@ -5,11 +5,13 @@ import static numagc.bench.Harness.mix;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
+import java.util.concurrent.CyclicBarrier;
 
 /**
  * Takes, pays for and delivers orders. Each warehouse is built and used by one thread alone, so few
@@ -21,6 +23,10 @@ public final class Warehouse {
   private static final int CUSTOMERS = 600;
   private static final int PAYMENTS_KEPT = 4;
   private static final int TRANSACTIONS_PER_TURN = 250;
+  /** A live size decides the number of warehouses, which all keep this many orders waiting. */
+  private static final int LIVE_BACKLOG = 2000;
+  /** Enough to replace every waiting order twice. */
+  private static final int LIVE_TURNS = 32;
 
   private static final class Item {
     final String name;
@@ -77,37 +83,74 @@ public final class Warehouse {
   }
 
   public static void main(String[] args) throws Exception {
-    Harness.run(args, Warehouse::run);
+    Harness.run(args, Warehouse::run, Warehouse::runLive);
   }
 
   private static long run(Harness.Size size) throws Exception {
-    int owners = Math.min(WAREHOUSES, Runtime.getRuntime().availableProcessors());
+    int owners = Math.min(WAREHOUSES, Harness.threads());
     long[] hashes = new long[WAREHOUSES];
     try (Team team = new Team()) {
       team.run(owners, owner -> manage(owner, owners, size, hashes));
     }
-    long hash = 0;
-    for (long one : hashes) {
-      hash = mix(hash, one);
-    }
-    return Harness.pinned(hash, size.pick(0x08ac6f7a84c3bad8L, 0x71df940276774982L));
+    return Harness.pinned(hashOf(hashes), size.pick(0x08ac6f7a84c3bad8L, 0x71df940276774982L));
   }
 
-  /** Serves each of one owner's warehouses in turn, and leaves their hashes in {@code hashes}. */
+  /** Serves one owner's warehouses, and leaves their hashes in {@code hashes}. */
   private static long manage(int owner, int owners, Harness.Size size, long[] hashes) {
     Map<Integer, Warehouse> own = new TreeMap<>();
     for (int id = owner; id < WAREHOUSES; id += owners) {
       own.put(id, new Warehouse(id, size.pick(100, 2000)));
     }
-    for (int turn = size.pick(12, 130); turn > 0; turn--) {
+    serve(own, size.pick(12, 130));
+    own.forEach((id, warehouse) -> hashes[id] = warehouse.audit());
+    return own.size();
+  }
+
+  private static long runLive(LiveSize size) throws Exception {
+    long[] hashes = new long[size.count(1_950_000, 2_500_000)];
+    int owners = Math.min(hashes.length, Harness.threads());
+    // An owner is one task from first to last, since a second task might get another thread.
+    CyclicBarrier loaded = new CyclicBarrier(owners, Harness::begin);
+    CyclicBarrier served = new CyclicBarrier(owners, Harness::end);
+    try (Team team = new Team()) {
+      team.run(
+          owners,
+          owner -> {
+            Map<Integer, Warehouse> own = new TreeMap<>();
+            for (int id = owner; id < hashes.length; id += owners) {
+              own.put(id, withFullBacklog(id));
+            }
+            loaded.await();
+            serve(own, LIVE_TURNS);
+            served.await();
+            own.forEach((id, warehouse) -> hashes[id] = warehouse.audit());
+            return own.size();
+          });
+    }
+    return hashOf(hashes);
+  }
+
+  private static Warehouse withFullBacklog(int id) {
+    Warehouse warehouse = new Warehouse(id, LIVE_BACKLOG);
+    while (warehouse.orders.size() < LIVE_BACKLOG) {
+      warehouse.transact();
+    }
+    return warehouse;
+  }
+
+  /** Gives each warehouse so many turns. */
+  private static void serve(Map<Integer, Warehouse> own, int turns) {
+    for (int turn = 0; turn < turns; turn++) {
       for (Warehouse warehouse : own.values()) {
         for (int i = 0; i < TRANSACTIONS_PER_TURN; i++) {
           warehouse.transact();
         }
       }
     }
-    own.forEach((id, warehouse) -> hashes[id] = warehouse.audit());
-    return own.size();
+  }
+
+  private static long hashOf(long[] hashes) {
+    return Arrays.stream(hashes).reduce(0, Harness::mix);
   }
 
   private void transact() {
