@@ -1,14 +1,18 @@
 //! A collector as the user names it: `NAPS:scheduler=stock:-XX:-UseCompressedOops`.
 
 use std::collections::BTreeMap;
-use std::fmt;
+use std::path::{self, PathBuf};
 use std::str::FromStr;
+use std::{env, fmt};
 
 use anyhow::{bail, ensure, Context, Error, Result};
 use serde::{Deserialize, Serialize};
 
+use super::jvm::Jdk;
+
 pub const PARALLEL: &str = "Parallel";
-const HOTSPOT_COLLECTORS: [&str; 3] = [PARALLEL, "G1", "Serial"];
+pub const ZGC: &str = "ZGC";
+const HOTSPOT_COLLECTORS: [&str; 5] = [PARALLEL, "G1", "Serial", ZGC, "Shenandoah"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Collector {
@@ -17,6 +21,12 @@ pub struct Collector {
     /// MMTk options by their lower-case names. HotSpot's collectors take `threads` alone.
     pub options: BTreeMap<String, String>,
     pub flags: Vec<String>,
+    /// What the reports call it, in place of its name and settings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    /// Its own, in place of the comparison's. Until it is probed, only the home is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub jdk: Option<Jdk>,
 }
 
 impl Collector {
@@ -25,11 +35,49 @@ impl Collector {
             name: PARALLEL.into(),
             options: BTreeMap::new(),
             flags: Vec::new(),
+            label: None,
+            jdk: None,
         }
     }
 
     pub fn is_mmtk(&self) -> bool {
         !HOTSPOT_COLLECTORS.contains(&self.name.as_str())
+    }
+
+    /// Whether their runs can be pooled, whatever they are called and wherever their JDK lies.
+    pub fn runs_like(&self, other: &Self) -> bool {
+        let jdk = |collector: &Self| collector.jdk.as_ref().map(Jdk::identity);
+        (&self.name, &self.options, &self.flags) == (&other.name, &other.options, &other.flags)
+            && jdk(self) == jdk(other)
+    }
+
+    fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        let was_set = match name {
+            "label" => {
+                ensure!(
+                    !value.is_empty() && !value.contains(char::is_control),
+                    "a label must be one line of text"
+                );
+                self.label.replace(value.into()).is_some()
+            }
+            "jdk" | "java_home" => {
+                let jdk = Jdk {
+                    home: home_path(value)?,
+                    ..Jdk::default()
+                };
+                self.jdk.replace(jdk).is_some()
+            }
+            _ => {
+                ensure!(
+                    self.is_mmtk() || name == "threads",
+                    "`{name}` is an MMTk option; {} takes threads=N, label=TEXT, jdk=PATH and JVM flags",
+                    self.name
+                );
+                self.options.insert(name.into(), value.into()).is_some()
+            }
+        };
+        ensure!(!was_set, "`{name}` is set twice");
+        Ok(())
     }
 }
 
@@ -61,15 +109,19 @@ impl FromStr for Collector {
                 .with_context(|| format!("`{item}` is neither NAME=VALUE nor a JVM flag"))?;
             let name = name.trim().to_ascii_lowercase().replace('-', "_");
             let name = name.strip_prefix("mmtk_").unwrap_or(&name);
-            ensure!(
-                hotspot.is_none() || name == "threads",
-                "`{name}` is an MMTk option; {typed} takes threads=N and JVM flags"
-            );
-            let earlier = collector.options.insert(name.into(), value.trim().into());
-            ensure!(earlier.is_none(), "`{name}` is set twice");
+            collector.set(name, value.trim())?;
         }
         Ok(collector)
     }
+}
+
+/// A shell leaves a `~` alone in the middle of a word.
+fn home_path(text: &str) -> Result<PathBuf> {
+    ensure!(!text.is_empty(), "jdk= takes the folder of a JDK");
+    let expanded = text
+        .strip_prefix("~/")
+        .and_then(|rest| Some(env::home_dir()?.join(rest)));
+    Ok(path::absolute(expanded.unwrap_or(text.into()))?)
 }
 
 /// Colons part the items, but also occur inside them: `virtual:4`, `-XX:-UseTLAB`, `-Xlog:gc:file=x`.
@@ -88,9 +140,13 @@ fn join_items<'a>(pieces: impl Iterator<Item = &'a str>) -> Vec<String> {
     items
 }
 
+/// Its name and settings, without its label.
 impl fmt::Display for Collector {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&self.name)?;
+        if let Some(jdk) = &self.jdk {
+            write!(out, ":jdk={}", jdk.home.display())?;
+        }
         self.options
             .iter()
             .try_for_each(|(name, value)| write!(out, ":{name}={value}"))?;
@@ -102,15 +158,19 @@ impl fmt::Display for Collector {
 
 /// A distinct label for each collector: the second `G1` is `G1#2`.
 pub fn labels(collectors: &[Collector]) -> Vec<String> {
-    let label = |(index, collector): (usize, &Collector)| match collectors[..index]
-        .iter()
-        .filter(|earlier| *earlier == collector)
-        .count()
-    {
-        0 => collector.to_string(),
-        earlier => format!("{collector}#{}", earlier + 1),
-    };
-    collectors.iter().enumerate().map(label).collect()
+    let mut labels = Vec::new();
+    for collector in collectors {
+        let own = collector.label.clone().unwrap_or(collector.to_string());
+        let mut label = own.clone();
+        for number in 2.. {
+            if !labels.contains(&label) {
+                break;
+            }
+            label = format!("{own}#{number}");
+        }
+        labels.push(label);
+    }
+    labels
 }
 
 /// The index of the collector that `wanted` names; by default Parallel, or else the first.
@@ -120,11 +180,13 @@ pub fn baseline(collectors: &[Collector], wanted: Option<&str>) -> Result<usize>
         let by_label = labels
             .iter()
             .position(|label| label.eq_ignore_ascii_case(text));
-        by_label.or_else(|| {
-            collectors
-                .iter()
-                .position(|c| c.name.eq_ignore_ascii_case(text))
-        })
+        let by = |describe: fn(&Collector) -> String| {
+            let mut texts = collectors.iter().map(describe);
+            texts.position(|own| own.eq_ignore_ascii_case(text))
+        };
+        by_label
+            .or_else(|| by(Collector::to_string))
+            .or_else(|| by(|collector| collector.name.clone()))
     };
     let Some(wanted) = wanted else {
         return Ok(find(PARALLEL).unwrap_or(0));
@@ -166,12 +228,25 @@ mod tests {
     }
 
     #[test]
+    fn a_label_and_a_jdk_are_no_options_of_mmtk() {
+        let collector = parse("NAPS: Label = Ours: tuned :JDK=~/jdk");
+        assert_eq!(collector.label.as_deref(), Some("Ours:tuned"));
+        assert_eq!(
+            collector.jdk.unwrap().home,
+            env::home_dir().unwrap().join("jdk")
+        );
+        assert!(collector.options.is_empty());
+    }
+
+    #[test]
     fn malformed_collectors_are_refused_with_the_cause() {
         for (text, cause) in [
             (" ", "needs a name"),
             ("NAPS:verify", "neither NAME=VALUE nor a JVM flag"),
             ("g1:scheduler=stock", "`scheduler` is an MMTk option"),
             ("NAPS:threads=1:Threads=2", "set twice"),
+            ("zgc:label= ", "one line of text"),
+            ("G1:jdk=a:java-home=b", "set twice"),
         ] {
             let message = text.parse::<Collector>().unwrap_err().to_string();
             assert!(message.contains(cause), "{text}: {message}");

@@ -2,19 +2,22 @@
 
 use std::fmt;
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{self, Path};
 use std::process::ExitStatus;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::collector::{Collector, ZGC};
 use super::dacapo::{self, Iteration};
-use super::jvm::Launch;
-use super::latencies::Latencies;
+use super::jvm::{Jdk, Launch, Terms};
+use super::latencies::{self, Latencies};
 use super::logs::{read_lossy, GC_LOG, OUTPUT_LOG, STATS_FILE};
 use super::longest_pause::LongestPause;
+use super::marks::{Marks, TimedPart};
+use super::node_loads::{Counters, NodeLoads};
 use super::pauses::Pauses;
 use super::process::{self, Usage};
 use super::program::{Kind, Program};
@@ -55,17 +58,9 @@ pub struct Harness {
 
 impl Harness {
     fn read(output: &str) -> Option<Self> {
-        let mut harness: Self = read_line(output, "numagc-result ")?;
-        let latencies: Option<Latencies> = read_line(output, "numagc-latency ");
-        harness.latency_us.extend(latencies.unwrap_or_default());
-        Some(harness)
+        let result = |line: &str| serde_json::from_str(line.strip_prefix("numagc-result ")?).ok();
+        output.lines().find_map(result)
     }
-}
-
-fn read_line<T: DeserializeOwned>(output: &str, prefix: &str) -> Option<T> {
-    output
-        .lines()
-        .find_map(|line| serde_json::from_str(line.strip_prefix(prefix)?).ok())
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -79,7 +74,14 @@ pub struct Execution {
     pub harness: Option<Harness>,
     /// `Some` if a benchmark of DaCapo passed. `pauses` then covers this iteration alone.
     pub iteration: Option<Iteration>,
+    /// `Some` if the program marked one. `pauses` and `node_loads` then cover that part alone.
+    pub timed_part: Option<TimedPart>,
     pub pauses: Option<Pauses>,
+    /// Those that a program printed without the line of our harness.
+    #[serde(default, skip_serializing_if = "Latencies::is_empty")]
+    latency_us: Latencies,
+    /// `None` unless they were asked for, and the kernel and the processor can count them.
+    pub node_loads: Option<NodeLoads>,
     pub mmtk_stats: Option<serde_json::Value>,
     /// Of a collector's runs of a case, only the one with the longest keeps it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -89,34 +91,16 @@ pub struct Execution {
 impl Execution {
     /// The logs go to `folder`, which is emptied first.
     pub fn run(
-        mut launch: Launch,
+        jdk: &Jdk,
+        collector: &Collector,
+        terms: &Terms,
         program: &Program,
         folder: &Path,
         limit: Duration,
     ) -> Result<Self> {
-        let output =
+        let mut log =
             create_log(folder).with_context(|| format!("cannot write to {}", folder.display()))?;
-        let mut gc_log = GC_LOG.to_owned();
-        let mut working_folder = folder;
-        if let Kind::Command { folder: users, .. } = &program.kind {
-            working_folder = users;
-            let logs = path::absolute(folder)?;
-            let place = |name: &str| logs.join(name).to_string_lossy().into_owned();
-            gc_log = format!("\"{}\"", place(GC_LOG));
-            let crash_report = format!("-XX:ErrorFile={}", place("hs_err.log"));
-            launch.arguments.push(crash_report);
-            for variable in ["MMTK_STATS_FILE", "MMTK_TIMELINE_FILE"] {
-                if let Some(file) = launch.environment.get_mut(variable) {
-                    *file = place(file);
-                }
-            }
-        }
-        launch
-            .arguments
-            .push(format!("-Xlog:gc:file={gc_log}::filecount=0"));
-        // A library that caught the error would turn it into some other failure, or a long struggle.
-        launch.arguments.push("-XX:+ExitOnOutOfMemoryError".into());
-        launch.arguments.extend_from_slice(&program.arguments);
+        let (launch, working_folder) = prepare(jdk, collector, terms, program, folder)?;
         // Ours to remove, since a JVM that is killed or runs out of memory does not clean up. It
         // is left out of the recorded command line, which must work without it.
         let mut actual = launch.clone();
@@ -128,29 +112,55 @@ impl Execution {
             actual.arguments.insert(0, flag);
             scratch = Some(made);
         }
-        let finished = process::run(&mut actual.command(working_folder, output)?, limit)
-            .with_context(|| format!("cannot run {}", launch.java.display()))?;
+        let counters = terms
+            .hardware_counters
+            .then(Counters::open)
+            .and_then(Result::ok);
+        let mut marks = Marks::new(folder.join(GC_LOG), counters);
+        let command = actual.command(working_folder);
+        let finished = process::run(command, &terms.binding, limit, |output, pid| {
+            marks.follow(output, pid);
+            log.write_all(output)
+        })
+        .with_context(|| format!("cannot run {}", launch.java.display()))?;
         drop(scratch);
 
         let output = read_lossy(&folder.join(OUTPUT_LOG));
-        let outcome = judge(&program.kind, finished.status, &output);
+        let mut outcome = judge(&program.kind, finished.status, &output);
+        // The figures of its whole run would pass for those of its timed part.
+        if let (Outcome::Ok, Err(cause)) = (outcome, marks.ensure_paired()) {
+            eprintln!("warning: {cause}");
+            writeln!(log, "numagc: {cause}")?;
+            outcome = Outcome::WrongResult;
+        }
         let passed = (outcome == Outcome::Ok).then_some(output.as_str());
-        let is_dacapo = matches!(program.kind, Kind::Dacapo);
+        let is_dacapo = matches!(program.kind, Kind::Dacapo(_));
         let iteration = passed.filter(|_| is_dacapo).and_then(Iteration::read);
         let mut gc_log = read_lossy(&folder.join(GC_LOG));
         if let Some(iteration) = &iteration {
             gc_log = iteration.part_of(&gc_log).into();
             dacapo::remove_scratch(folder);
         }
+        let mut latency_us = latencies::read(passed.unwrap_or_default())
+            .inspect_err(|cause| eprintln!("warning: {cause:#}"))
+            .unwrap_or_default();
+        let mut harness = passed.and_then(Harness::read);
+        if let Some(harness) = &mut harness {
+            harness.latency_us.append(&mut latency_us);
+        }
+        let measured = marks.measure(&gc_log);
         let stats = StatsFile::read(&folder.join(STATS_FILE));
         Ok(Self {
             outcome,
             exit: finished.status.map(|status| status.to_string()),
             launch,
             usage: finished.usage,
-            harness: passed.and_then(Harness::read),
+            harness,
             iteration,
-            pauses: Pauses::from_log(&gc_log),
+            timed_part: measured.timed_part,
+            pauses: measured.pauses,
+            latency_us,
+            node_loads: measured.node_loads,
             mmtk_stats: stats.figures,
             longest_pause: stats.longest_pause,
         })
@@ -166,15 +176,19 @@ impl Execution {
     }
 
     pub fn time_ms(&self) -> f64 {
-        self.iteration
-            .as_ref()
-            .map_or(self.usage.wall_ms, |it| it.time_ms)
+        match (&self.iteration, &self.timed_part) {
+            (Some(iteration), _) => iteration.time_ms,
+            (None, Some(part)) => part.time_ms,
+            (None, None) => self.usage.wall_ms,
+        }
     }
 
     pub fn cpu_ms(&self) -> Option<f64> {
-        self.iteration
-            .as_ref()
-            .map_or(Some(self.usage.cpu_ms), |it| it.bracket.cpu_ms)
+        match (&self.iteration, &self.timed_part) {
+            (Some(iteration), _) => iteration.bracket.cpu_ms,
+            (None, Some(part)) => part.cpu_ms,
+            (None, None) => Some(self.usage.cpu_ms),
+        }
     }
 
     /// The exact sum of the logged pauses; for a JVM that logs none, what MMTk or the MXBeans say.
@@ -183,17 +197,70 @@ impl Execution {
         if let Some(iteration) = &self.iteration {
             return logged.or(Some(iteration.gc_ms()));
         }
+        // MMTk's total is of the whole run, and our harness's is of its timed part.
+        if let Some(part) = &self.timed_part {
+            return part.gc_ms.or_else(|| Some(self.harness.as_ref()?.gc_ms));
+        }
         logged
             .or_else(|| self.mmtk_stats.as_ref()?["pause_ms"]["total"].as_f64())
             .or_else(|| Some(self.harness.as_ref()?.gc_ms))
     }
 
     pub fn latencies(&self) -> Option<&Latencies> {
-        match &self.iteration {
-            Some(iteration) => Some(&iteration.latency_us),
-            None => Some(&self.harness.as_ref()?.latency_us),
+        match (&self.iteration, &self.harness) {
+            (Some(iteration), _) => Some(&iteration.latency_us),
+            (None, Some(harness)) => Some(&harness.latency_us),
+            (None, None) => Some(&self.latency_us).filter(|own| !own.is_empty()),
         }
     }
+}
+
+/// The whole command line of a run whose logs go to `folder`, and the folder that it runs in.
+fn prepare<'a>(
+    jdk: &Jdk,
+    collector: &Collector,
+    terms: &Terms,
+    program: &'a Program,
+    folder: &'a Path,
+) -> Result<(Launch, &'a Path)> {
+    let mut launch = jdk.launch(collector, terms);
+    let mut gc_log = GC_LOG.to_owned();
+    let mut working_folder = folder;
+    match &program.kind {
+        Kind::Workload { .. } => {}
+        // First, so that the user's flags can override them.
+        Kind::Dacapo(benchmark) => drop(
+            launch
+                .arguments
+                .splice(..0, benchmark.flags(jdk.of(collector))),
+        ),
+        Kind::Command { folder: users, .. } => {
+            working_folder = users;
+            let logs = path::absolute(folder)?;
+            let place = |name: &str| logs.join(name).to_string_lossy().into_owned();
+            gc_log = format!("\"{}\"", place(GC_LOG));
+            let crash_report = format!("-XX:ErrorFile={}", place("hs_err.log"));
+            launch.arguments.push(crash_report);
+            for variable in ["MMTK_STATS_FILE", "MMTK_TIMELINE_FILE"] {
+                if let Some(file) = launch.environment.get_mut(variable) {
+                    *file = place(file);
+                }
+            }
+        }
+    }
+    // ZGC logs its pauses only among its phases.
+    let tags = if collector.name == ZGC {
+        "gc,gc+phases"
+    } else {
+        "gc"
+    };
+    launch
+        .arguments
+        .push(format!("-Xlog:{tags}:file={gc_log}::filecount=0"));
+    // A library that caught the error would turn it into some other failure, or a long struggle.
+    launch.arguments.push("-XX:+ExitOnOutOfMemoryError".into());
+    launch.arguments.extend_from_slice(&program.arguments);
+    Ok((launch, working_folder))
 }
 
 fn create_log(folder: &Path) -> std::io::Result<File> {
@@ -208,7 +275,7 @@ fn judge(kind: &Kind, status: Option<ExitStatus>, output: &str) -> Outcome {
     let says_wrong = output.contains("numagc-wrong-result");
     let (passed, failed) = match kind {
         Kind::Workload { .. } => (Harness::read(output).is_some(), says_wrong),
-        Kind::Dacapo => (
+        Kind::Dacapo(_) => (
             Iteration::read(output).is_some(),
             dacapo::says_failed(output),
         ),

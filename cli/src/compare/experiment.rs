@@ -1,24 +1,25 @@
-//! From what the user asks to compare to the grid of cases, new or resumed.
+//! From what the user asks to compare to the grid of cases.
 
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use anyhow::{Context, Result};
+use anyhow::{ensure, Result};
 
 use super::collector::Collector;
+use super::comparison::{Comparison, Design};
 use super::heap::{self, Mebibytes};
 use super::jvm::Terms;
-use super::program::{Kind, Program};
-use super::results::{self, Case, Results};
-use super::store::Store;
+use super::program::Program;
+use super::results::{Case, Results};
+use super::selection::{self, Selection};
 use super::testbed::{self, Testbed, ROOMY_HEAP};
-use super::{minheap, rounds, selection};
+use super::{fairness, node_loads};
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// NAPS, NumaGiC, MMTk's plans, Parallel, G1 or Serial, each with any MMTk options and JVM flags
-    /// after colons, as in NAPS:scheduler=stock:-XX:-UseCompressedOops
+    /// NAPS, NumaGiC, MMTk's plans, Parallel, G1, Serial, ZGC or Shenandoah, each with any MMTk options,
+    /// JVM flags, label=TEXT and jdk=PATH after colons, as in NAPS:scheduler=stock:label=Stock:-Xss2m
     #[arg(long, value_delimiter = ',', num_args = 1.., default_value = "NAPS,Parallel", value_name = "LIST")]
     pub collectors: Vec<Collector>,
     /// Rounds; in each, every collector runs every workload once in each heap and count of threads
@@ -29,7 +30,7 @@ pub struct Args {
     #[arg(value_parser = heap::parse_multiple, default_value = "3", value_name = "LIST")]
     pub heap_multiple: Vec<f64>,
     /// Take each workload's minimum heap from the suite's records, and do not search for it
-    #[arg(long, conflicts_with_all = ["heap", "dacapo", "command"])]
+    #[arg(long, conflicts_with = "heap")]
     pub nominal_heaps: bool,
     /// Heap sizes for all workloads: 512m, or 512m,1g,2g to sweep
     #[arg(long, value_delimiter = ',', num_args = 1.., conflicts_with = "heap_multiple", value_name = "LIST")]
@@ -44,6 +45,9 @@ pub struct Args {
     /// Have MMTk's collectors record a timeline, so that --html draws their longest pauses
     #[arg(long)]
     pub timeline: bool,
+    /// Have the processor count loads from remote memory, where it and the kernel allow that
+    #[arg(long)]
+    pub hardware_counters: bool,
     #[command(flatten)]
     pub selection: selection::Args,
     #[command(flatten)]
@@ -57,68 +61,75 @@ pub struct Args {
 /// long run.
 pub fn measure(args: &Args) -> Result<(PathBuf, Results)> {
     let selection = args.selection.check()?;
+    ensure!(
+        !(args.nominal_heaps && matches!(selection, Selection::Command(_))),
+        "'--nominal-heaps' cannot be used with your own command, which has no recorded heap"
+    );
     // Minimum heaps are found with the most threads, so a sweep of threads keeps one heap.
-    let testbed = Testbed::open(&args.testbed, args.threads.iter().copied().max())?;
+    let threads = args.threads.iter().copied().max();
+    let testbed = Testbed::open_for(&args.testbed, threads, &args.collectors)?;
     let heap = args.heap.iter().copied().min().unwrap_or(ROOMY_HEAP);
-    let collectors = testbed.probe(&args.collectors, heap, args.huge_pages, args.timeline)?;
+    let collectors = testbed.probe(&args.collectors, &args.terms(heap, testbed.threads))?;
     if let Some(&largest) = args.heap.iter().max().filter(|largest| **largest != heap) {
-        testbed.probe(&collectors, largest, args.huge_pages, args.timeline)?;
+        testbed.probe(&collectors, &args.terms(largest, testbed.threads))?;
+    }
+    if let Some(Err(cause)) = args.hardware_counters.then(node_loads::check) {
+        eprintln!("warning: {cause}");
     }
     let programs = selection.build(&testbed.jdk)?;
-    let (cases, programs): (Vec<Case>, Vec<&Program>) =
-        grid(args, &testbed, &programs).into_iter().unzip();
-    let mut results = Results {
-        format: results::FORMAT,
-        numagc: env!("CARGO_PKG_VERSION").into(),
-        started: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
-        machine: testbed.machine.clone(),
-        jdk: testbed.jdk.clone(),
-        repetitions: args.repetitions,
-        collectors,
-        cases,
-        runs: Vec::new(),
-    };
+    let unrecorded = programs
+        .iter()
+        .filter(|program| program.nominal_heap().is_none());
+    let unrecorded = Vec::from_iter(unrecorded.map(|program| program.name.as_str()));
+    if args.nominal_heaps && !unrecorded.is_empty() {
+        eprintln!(
+            "warning: these have no nominal heap in this release and size, so it is searched for: {}",
+            unrecorded.join(", ")
+        );
+    }
     let file = match &args.output {
         Some(file) => file.clone(),
         None => {
-            let started = results.started.replace(':', "");
-            let name = format!("{started}-{}.json", std::process::id());
+            let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+            let name = format!("{}-{}.json", now.replace(':', ""), std::process::id());
             numagc::cache::root()?.join("results").join(name)
         }
     };
 
-    let (store, saved) = Store::open(&file)?;
-    if let Some(saved) = saved {
-        saved.ensure_same_experiment(&results).with_context(|| {
-            format!(
-                "{} holds a different comparison, so choose another --output",
-                file.display()
-            )
-        })?;
-        eprintln!(
-            "Resuming {}, which holds {} runs",
-            file.display(),
-            saved.runs.len()
-        );
-        results = Results {
-            repetitions: saved.repetitions.max(args.repetitions),
-            jdk: results.jdk,
-            ..saved
-        };
-    } else {
-        size_heaps(&mut results.cases, &programs, &testbed)?;
-        eprintln!(
+    let design = Design {
+        collectors,
+        cases: grid(args, &testbed, &programs),
+        rounds: args.repetitions,
+    };
+    let mut comparison = Comparison::open(&testbed, design, &file)?;
+    match comparison.results().runs.len() {
+        0 => eprintln!(
             "Saving to {0}; if interrupted, run again with --output {0}",
             file.display()
-        );
+        ),
+        runs => eprintln!("Resuming {}, which holds {runs} runs", file.display()),
     }
-    rounds::run(&mut results, &programs, &store, testbed.timeout)?;
-    Ok((file, results))
+    comparison.ask_layouts()?;
+    for warning in fairness::unequal_jvms(comparison.results()) {
+        eprintln!("warning: {warning}");
+    }
+    Ok((file, comparison.finish()?))
+}
+
+impl Args {
+    fn terms(&self, heap: Mebibytes, threads: usize) -> Terms {
+        Terms {
+            huge_pages: self.huge_pages,
+            timeline: self.timeline,
+            hardware_counters: self.hardware_counters,
+            ..Terms::new(heap, threads)
+        }
+    }
 }
 
 /// Every program in every heap with every count of threads, both ascending. A heap that is a
 /// multiple of the minimum is yet to be worked out.
-fn grid<'a>(args: &Args, testbed: &Testbed, programs: &'a [Program]) -> Vec<(Case, &'a Program)> {
+fn grid(args: &Args, testbed: &Testbed, programs: &[Program]) -> Vec<(Case, Program)> {
     let heaps = if args.heap.is_empty() {
         let multiples = args.heap_multiple.iter();
         ascending(multiples.map(|multiple| (ROOMY_HEAP, Some(*multiple))))
@@ -130,14 +141,9 @@ fn grid<'a>(args: &Args, testbed: &Testbed, programs: &'a [Program]) -> Vec<(Cas
     for program in programs {
         for &(heap, multiple) in &heaps {
             for &threads in &counts {
-                let terms = Terms {
-                    heap,
-                    threads,
-                    huge_pages: args.huge_pages,
-                    timeline: args.timeline,
-                };
+                let terms = args.terms(heap, threads);
                 let case = Case::new(program, terms, multiple, args.nominal_heaps);
-                grid.push((case, program));
+                grid.push((case, program.clone()));
             }
         }
     }
@@ -150,21 +156,4 @@ fn ascending<T: PartialOrd>(values: impl Iterator<Item = T>) -> Vec<T> {
     values.sort_by(|a, b| a.partial_cmp(b).expect("the parsers refuse NaN"));
     values.dedup();
     values
-}
-
-fn size_heaps(cases: &mut [Case], programs: &[&Program], testbed: &Testbed) -> Result<()> {
-    let mut known: Option<(&str, Mebibytes)> = None;
-    for (case, program) in cases.iter_mut().zip(programs) {
-        let Some(multiple) = case.heap_multiple else {
-            continue;
-        };
-        let minimum = match (&program.kind, known) {
-            (Kind::Workload { nominal_heap }, _) if case.nominal => *nominal_heap,
-            (_, Some((name, minimum))) if name == program.name => minimum,
-            _ => minheap::minimum_heap(testbed, program, &Collector::parallel())?,
-        };
-        known = Some((&program.name, minimum));
-        case.heap_mib = Mebibytes::at_least(minimum.0 as f64 * multiple);
-    }
-    Ok(())
 }

@@ -1,8 +1,23 @@
-//! Settings that put collectors on unequal terms.
+//! What puts collectors on unequal terms.
+
+use std::collections::HashSet;
+use std::path::Path;
 
 use anyhow::{bail, Result};
 
 use super::collector::{self, Collector};
+use super::jvm::{Jdk, Terms};
+use super::layout::Layout;
+use super::left_out;
+use super::results::Results;
+
+const POINTERS: &str = "pointer widths";
+const PAGES: &str = "page sizes";
+/// An aspect that the JVM and the kernel are asked about, and how to put the answer into words.
+type Asked = (&'static str, fn(&Layout) -> String);
+const ASKED: [Asked; 2] = [(PAGES, Layout::pages), (POINTERS, Layout::pointers)];
+/// A shorter timed part is within the error of our readings.
+const SHORT_PART_MS: f64 = 10.0;
 
 /// Something that must be the same on both sides for a ratio to be of the collectors alone.
 struct Aspect {
@@ -31,7 +46,7 @@ const ASPECTS: [Aspect; 7] = [
         option: Some("--threads"),
     },
     Aspect {
-        name: "page sizes",
+        name: PAGES,
         settings: &[
             "transparent_hugepages=",
             "-XX:+UseTransparentHugePages",
@@ -40,8 +55,8 @@ const ASPECTS: [Aspect; 7] = [
         option: Some("--huge-pages"),
     },
     Aspect {
-        name: "pointer widths",
-        settings: &["-XX:-UseCompressed"],
+        name: POINTERS,
+        settings: &["-XX:-UseCompressedOops", "-XX:+UseCompressedOops"],
         option: None,
     },
     Aspect {
@@ -72,8 +87,119 @@ fn aspect_of(setting: &str) -> Option<&'static Aspect> {
         .find(|aspect| aspect.settings.iter().any(begins))
 }
 
-/// A warning for each aspect in which the collectors' own settings differ.
+/// Every reason to doubt that the ratios are of the collectors alone, and of all that was asked
+/// for. `folder` holds the result file.
+pub fn warnings(results: &Results, folder: &Path) -> Vec<String> {
+    let mut warnings = unequal_settings(&results.collectors);
+    warnings.extend(unequal_jvms(results));
+    warnings.extend(added_later(results));
+    warnings.extend(doubtful_marks(results));
+    warnings.extend(left_out::warnings(results, folder));
+    warnings
+}
+
+/// What can be told from the collectors' own settings, before any JVM starts.
 pub fn unequal_settings(collectors: &[Collector]) -> Vec<String> {
+    settings_differing(collectors, |name| ![PAGES, POINTERS].contains(&name))
+}
+
+/// JDKs, pointers and pages. Where the JVM was not asked or did not answer, settings must tell.
+pub fn unequal_jvms(results: &Results) -> Vec<String> {
+    let (collectors, cases) = (&results.collectors, &results.cases);
+    let labels = collector::labels(collectors);
+    let jdks = collectors
+        .iter()
+        .map(|own| Some(results.jdk.of(own).identity()));
+    let jdks = contrast(&labels, jdks);
+    let mut warnings = Vec::from_iter(jdks.map(|jdks| format!("Unequal JDKs: {jdks}.")));
+
+    let is_known = |index| results.layouts.iter().any(|known| known.collector == index);
+    if !(0..collectors.len()).all(is_known) {
+        warnings.extend(settings_differing(collectors, |name| {
+            [PAGES, POINTERS].contains(&name)
+        }));
+        return warnings;
+    }
+    for (name, describe) in ASKED {
+        let unequal = Vec::from_iter((0..cases.len()).filter_map(|case| {
+            let layouts = (0..collectors.len()).map(|collector| results.layout(case, collector));
+            let texts = layouts.map(|layout| layout.as_ref().map(describe));
+            Some((cases[case].heap_mib, contrast(&labels, texts)?))
+        }));
+        if let Some((heap, text)) = unequal.iter().min() {
+            let place = match unequal.len() {
+                all if all == cases.len() => String::new(),
+                some => format!(
+                    " in {some} of {} cases, such as a heap of {heap}",
+                    cases.len()
+                ),
+            };
+            warnings.push(format!("Unequal {name}{place}: {text}."));
+        }
+    }
+    warnings
+}
+
+/// Asks the JVM and the kernel now, outside any comparison.
+pub fn unequal_layouts(jdk: &Jdk, collectors: &[Collector], terms: &Terms) -> Vec<String> {
+    let labels = collector::labels(collectors);
+    let layouts = Vec::from_iter(collectors.iter().map(|each| Layout::ask(jdk, each, terms)));
+    let warning = |(name, describe): Asked| {
+        let texts = layouts.iter().map(|layout| layout.as_ref().map(describe));
+        Some(format!("Unequal {name}: {}.", contrast(&labels, texts)?))
+    };
+    ASKED.into_iter().filter_map(warning).collect()
+}
+
+/// Such as `G1 has this, and ZGC has that`, of the first two collectors that are known to differ.
+fn contrast(labels: &[String], texts: impl Iterator<Item = Option<String>>) -> Option<String> {
+    let mut known = labels
+        .iter()
+        .zip(texts)
+        .filter_map(|(label, text)| Some((label, text?)));
+    let first = known.next()?;
+    let other = known.find(|other| other.1 != first.1)?;
+    Some(format!(
+        "{} has {}, and {} has {}",
+        first.0, first.1, other.0, other.1
+    ))
+}
+
+fn added_later(results: &Results) -> Option<String> {
+    let labels = collector::labels(&results.collectors);
+    let late = Vec::from_iter(
+        results
+            .added_later
+            .iter()
+            .map(|late| labels[*late].as_str()),
+    );
+    (!late.is_empty()).then(|| {
+        format!(
+            "{} did not take turns with the other collectors, so the ratios include any change in the machine meanwhile.",
+            late.join(", ")
+        )
+    })
+}
+
+fn doubtful_marks(results: &Results) -> Option<String> {
+    let passed = || results.runs.iter().filter(|run| run.execution.finished());
+    let mut marked =
+        passed().filter_map(|run| Some((run.slot.case, run.execution.timed_part.as_ref()?)));
+    let unmarked = passed().filter(|run| run.execution.timed_part.is_none());
+    let unmarked = HashSet::<usize>::from_iter(unmarked.map(|run| run.slot.case));
+    marked.find_map(|(case, part)| {
+        let name = &results.cases[case].workload;
+        if unmarked.contains(&case) {
+            return Some(format!("{name} marked a timed part in some runs and not in others, so its ratios mean nothing."));
+        }
+        (part.time_ms < SHORT_PART_MS).then(|| {
+            format!("The timed part of {name} took under {SHORT_PART_MS} ms; flush each mark when it is printed, and time more work.")
+        })
+    })
+}
+
+/// A warning for each of the chosen aspects in which the collectors' own settings differ.
+fn settings_differing(collectors: &[Collector], is_chosen: fn(&str) -> bool) -> Vec<String> {
     let labels = collector::labels(collectors);
     let warning = |aspect: &Aspect| {
         let own = |collector: &Collector| {
@@ -85,22 +211,16 @@ pub fn unequal_settings(collectors: &[Collector]) -> Vec<String> {
                 aspect_of(setting).is_some_and(|found| found.name == aspect.name)
             });
             settings.sort();
-            settings.join(" ")
+            Some(match settings.as_slice() {
+                [] => "the default".into(),
+                own => own.join(" "),
+            })
         };
-        let settings = Vec::from_iter(collectors.iter().map(own));
-        let other = settings.iter().position(|own| *own != settings[0])?;
-        let describe = |index: usize| match settings[index].as_str() {
-            "" => format!("{} has the default", labels[index]),
-            own => format!("{} has {own}", labels[index]),
-        };
-        Some(format!(
-            "Unequal {}: {}, and {}.",
-            aspect.name,
-            describe(0),
-            describe(other)
-        ))
+        let text = contrast(&labels, collectors.iter().map(own))?;
+        Some(format!("Unequal {}: {text}.", aspect.name))
     };
-    ASPECTS.iter().filter_map(warning).collect()
+    let chosen = ASPECTS.iter().filter(|aspect| is_chosen(aspect.name));
+    chosen.filter_map(warning).collect()
 }
 
 /// Refuses a flag for all collectors that would override what the report says they ran with.
@@ -122,9 +242,8 @@ mod tests {
     use super::*;
 
     fn warnings(list: &str) -> Vec<String> {
-        unequal_settings(&Vec::from_iter(
-            list.split(',').map(|text| text.parse().unwrap()),
-        ))
+        let collectors = Vec::from_iter(list.split(',').map(|text| text.parse().unwrap()));
+        settings_differing(&collectors, |_| true)
     }
 
     #[test]

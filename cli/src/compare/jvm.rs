@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::env;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -11,16 +11,17 @@ use std::time::Duration;
 use anyhow::{bail, ensure, Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::binding::Binding;
 use super::checksum;
-use super::collector::Collector;
+use super::collector::{Collector, ZGC};
 use super::heap::Mebibytes;
-use super::logs::{read_lossy, OUTPUT_LOG, STATS_FILE, TIMELINE_FILE};
+use super::logs::{STATS_FILE, TIMELINE_FILE};
 use super::process;
 use super::stats_file::StatsFile;
 
 const START_LIMIT: Duration = Duration::from_secs(60);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Jdk {
     pub home: PathBuf,
     /// The lines that `java -version` prints.
@@ -33,13 +34,28 @@ pub struct Jdk {
 }
 
 /// What is the same for every collector in a comparison.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Terms {
     pub heap: Mebibytes,
     pub threads: usize,
     pub huge_pages: bool,
     /// Only MMTk's collectors can record one.
     pub timeline: bool,
+    pub hardware_counters: bool,
+    pub binding: Binding,
+}
+
+impl Terms {
+    pub fn new(heap: Mebibytes, threads: usize) -> Self {
+        Self {
+            heap,
+            threads,
+            huge_pages: false,
+            timeline: false,
+            hardware_counters: false,
+            binding: Binding::default(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -56,9 +72,6 @@ impl Jdk {
             Some(home) => std::path::absolute(home)?,
             None => numagc::jdk::ensure()?,
         };
-        for name in inherited_settings() {
-            eprintln!("warning: ignoring {name}; settings go in --collectors, as in NAPS:verify=true:-Xss2m");
-        }
         let output = tool(&home.join("bin/java"))
             .arg("-version")
             .output()
@@ -92,7 +105,18 @@ impl Jdk {
         parts.next()?.parse().ok()
     }
 
-    pub fn launch(&self, collector: &Collector, terms: Terms) -> Launch {
+    /// What tells it from another, wherever it lies.
+    pub fn identity(&self) -> String {
+        format!("{}, build {}", self.release(), self.build)
+    }
+
+    /// The one that runs `collector`: its own, or else this.
+    pub fn of<'a>(&'a self, collector: &'a Collector) -> &'a Self {
+        collector.jdk.as_ref().unwrap_or(self)
+    }
+
+    pub fn launch(&self, collector: &Collector, terms: &Terms) -> Launch {
+        let jdk = self.of(collector);
         let threads = collector
             .options
             .get("threads")
@@ -119,7 +143,7 @@ impl Jdk {
             }
             "-XX:+UseThirdPartyHeap".into()
         } else {
-            format!("-XX:+Use{}GC", collector.name)
+            format!("-XX:+Use{}GC", collector.name.trim_end_matches("GC"))
         };
         let mut arguments = vec![
             selector,
@@ -131,52 +155,79 @@ impl Jdk {
                 if terms.huge_pages { '+' } else { '-' }
             ),
         ];
+        if collector.name == ZGC && jdk.feature().is_some_and(|feature| feature < 15) {
+            arguments.insert(0, "-XX:+UnlockExperimentalVMOptions".into());
+        }
         arguments.extend_from_slice(&self.flags);
         arguments.extend_from_slice(&collector.flags);
         Launch {
-            java: self.home.join("bin/java"),
+            java: jdk.home.join("bin/java"),
             arguments,
             environment,
         }
     }
 
     /// Has the JVM judge the collector and terms. Returns the collector as the JVM spells it.
-    pub fn probe(&self, collector: &Collector, terms: Terms) -> Result<Collector> {
-        let folder = tempfile::tempdir()?;
-        let log = folder.path().join(OUTPUT_LOG);
-        let mut command = self
-            .launch(collector, terms)
-            .command(folder.path(), File::create(&log)?)?;
-        let status = process::run(command.arg("-version"), START_LIMIT)?.status;
-        if !status.is_some_and(|status| status.success()) {
-            bail!(
-                "the JVM does not start with {collector} and a heap of {}:\n{}",
-                terms.heap,
-                read_lossy(&log).trim_end()
-            );
+    pub fn probe(&self, collector: &Collector, terms: &Terms) -> Result<Collector> {
+        let mut collector = collector.clone();
+        if let Some(own) = collector.jdk.as_mut().filter(|own| own.version.is_empty()) {
+            *own = Self::open(Some(&own.home), Vec::new())?;
         }
+        let folder = tempfile::tempdir()?;
+        self.start(&collector, terms, &[], folder.path())?;
         let stats = StatsFile::read(&folder.path().join(STATS_FILE));
         let stats = stats.figures.unwrap_or_default();
         let spelt = stats["plan"]
             .as_str()
             .filter(|plan| plan.eq_ignore_ascii_case(&collector.name));
-        Ok(Collector {
-            name: spelt.unwrap_or(&collector.name).into(),
-            ..collector.clone()
-        })
+        if let Some(spelt) = spelt {
+            collector.name = spelt.into();
+        }
+        Ok(collector)
+    }
+
+    /// The JVM's list of its flags, once it has fitted them to the collector and the heap.
+    pub fn final_flags(&self, collector: &Collector, terms: &Terms) -> Result<String> {
+        let flags = ["-XX:-AlwaysPreTouch", "-XX:+PrintFlagsFinal"];
+        self.start(collector, terms, &flags, tempfile::tempdir()?.path())
+    }
+
+    /// Starts a JVM that runs no program, and returns what it printed.
+    fn start(
+        &self,
+        collector: &Collector,
+        terms: &Terms,
+        flags: &[&str],
+        folder: &Path,
+    ) -> Result<String> {
+        let mut command = self.launch(collector, terms).command(folder);
+        command.args(flags).arg("-version");
+        let mut output = Vec::new();
+        let finished = process::run(command, &terms.binding, START_LIMIT, |bytes, _| {
+            output.extend_from_slice(bytes);
+            Ok(())
+        })?;
+        let output = String::from_utf8_lossy(&output);
+        if !finished.status.is_some_and(|status| status.success()) {
+            bail!(
+                "the JVM does not start with {collector} and a heap of {}:\n{}",
+                terms.heap,
+                output.trim_end()
+            );
+        }
+        Ok(output.into())
     }
 }
 
 impl Launch {
     /// The JVM runs in `folder`.
-    pub fn command(&self, folder: &Path, output: File) -> io::Result<Command> {
+    pub fn command(&self, folder: &Path) -> Command {
         let mut command = tool(&self.java);
         command
             .args(&self.arguments)
             .envs(&self.environment)
             .current_dir(folder);
-        command.stdout(output.try_clone()?).stderr(output);
-        Ok(command)
+        command
     }
 }
 
@@ -190,7 +241,7 @@ pub fn tool(program: &Path) -> Command {
     command
 }
 
-fn inherited_settings() -> impl Iterator<Item = String> {
+pub fn inherited_settings() -> impl Iterator<Item = String> {
     env::vars_os()
         .filter_map(|(name, _)| name.into_string().ok())
         .filter(|name| {

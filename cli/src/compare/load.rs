@@ -1,8 +1,6 @@
-//! How busy the CPUs that we may run on are with other work, by the kernel's counts.
+//! How busy the CPUs that a JVM may run on are with other work, by the kernel's counts.
 
 use std::fs;
-
-use super::machine;
 
 /// The kernel reports in hundredths of a second on every architecture that the JDK runs on.
 const TICK_MS: f64 = 10.0;
@@ -16,18 +14,11 @@ pub struct Ticks {
 }
 
 impl Ticks {
-    pub fn now() -> Option<Self> {
-        let allowed = machine::field("/proc/self/status", "Cpus_allowed_list")?;
-        Self::parse(&fs::read_to_string("/proc/stat").ok()?, &allowed)
+    pub fn now(cpus: &[usize]) -> Option<Self> {
+        Self::parse(&fs::read_to_string("/proc/stat").ok()?, cpus)
     }
 
-    /// `allowed` is a list such as `0-3,8`.
-    fn parse(stat: &str, allowed: &str) -> Option<Self> {
-        let ranges = allowed.split(',').map(|range| {
-            let (first, last) = range.split_once('-').unwrap_or((range, range));
-            Some(first.parse::<u32>().ok()?..=last.parse().ok()?)
-        });
-        let ranges: Vec<_> = ranges.collect::<Option<_>>()?;
+    fn parse(stat: &str, cpus: &[usize]) -> Option<Self> {
         let mut ticks = Self {
             cpus: 0,
             all: 0,
@@ -38,7 +29,7 @@ impl Ticks {
             let cpu = words
                 .next()
                 .and_then(|name| name.strip_prefix("cpu")?.parse().ok());
-            if cpu.is_some_and(|cpu| ranges.iter().any(|range| range.contains(&cpu))) {
+            if cpu.is_some_and(|cpu| cpus.contains(&cpu)) {
                 // The eighth is time stolen by a hypervisor. Guests' time, after it, is also in the first.
                 let counts: Vec<u64> = words
                     .take(8)
@@ -67,7 +58,7 @@ mod tests {
 
     #[test]
     fn load_is_what_others_used_or_stole_of_the_allowed_cpus() {
-        let ticks = |stat| Ticks::parse(stat, "0,2-3").unwrap();
+        let ticks = |stat| Ticks::parse(stat, &[0, 2, 3]).unwrap();
         let before = ticks("cpu0 0 0 0 0 0 0 0 0 0 0\ncpu2 0 0 0 0 0 0 0 0 0 0");
         let after = ticks(
             "cpu 999 0 0 0 0 0 0 0 0 0\n\

@@ -106,6 +106,7 @@ pub fn run(args: Args) -> Result<()> {
         selection: args.selection,
         huge_pages: false,
         timeline: false,
+        hardware_counters: false,
         testbed: args.testbed,
         output: args.output,
     })?;

@@ -5,6 +5,7 @@ use std::{fmt, fs, thread};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::binding;
 use super::heap::Mebibytes;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,9 +24,8 @@ pub struct Machine {
 
 impl Machine {
     pub fn this() -> Result<Self> {
-        let memory_kib: u64 = field("/proc/meminfo", "MemTotal")
-            .and_then(|total| total.strip_suffix(" kB")?.parse().ok())
-            .context("cannot read MemTotal from /proc/meminfo")?;
+        let memory_kib =
+            memory_kib("MemTotal").context("cannot read MemTotal from /proc/meminfo")?;
         Ok(Self {
             cpu: field("/proc/cpuinfo", "model name"),
             cpus: thread::available_parallelism()?.get(),
@@ -35,6 +35,10 @@ impl Machine {
             transparent_huge_pages: read("/sys/kernel/mm/transparent_hugepage/enabled"),
             governor: read("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor"),
         })
+    }
+
+    pub fn node_count(&self) -> Option<usize> {
+        Some(binding::parse_list(self.nodes.as_ref()?)?.len())
     }
 
     /// The size of memory is left out, since it shifts a little from one boot to the next.
@@ -47,17 +51,25 @@ impl Machine {
 
 impl fmt::Display for Machine {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            out,
-            "{}, {} CPUs, NUMA nodes {}",
-            self.cpu.as_deref().unwrap_or("unknown CPU"),
-            self.cpus,
-            self.nodes.as_deref().unwrap_or("unknown")
-        )
+        let cpu = self.cpu.as_deref().unwrap_or("unknown CPU");
+        write!(out, "{cpu}, {} CPUs, ", self.cpus)?;
+        match self.node_count() {
+            Some(1) => out.write_str("1 NUMA node"),
+            Some(count) => write!(out, "{count} NUMA nodes"),
+            None => out.write_str("NUMA nodes unknown"),
+        }
     }
 }
 
-fn read(path: &str) -> Option<String> {
+/// A size in `/proc/meminfo`.
+pub fn memory_kib(name: &str) -> Option<u64> {
+    field("/proc/meminfo", name)?
+        .strip_suffix(" kB")?
+        .parse()
+        .ok()
+}
+
+pub fn read(path: &str) -> Option<String> {
     Some(fs::read_to_string(path).ok()?.trim().into())
 }
 

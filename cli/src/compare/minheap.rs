@@ -4,16 +4,18 @@
 //! that fails and one that works. A run that takes several times the normal time counts as failed:
 //! nobody would use such a heap, and to wait for it would take most of the search.
 
-use std::fs;
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::time::Duration;
+use std::{fmt, fs};
 
 use anyhow::{bail, ensure, Context, Result};
 
-use super::collector::{Collector, PARALLEL};
+use super::collector::{self, Collector, PARALLEL};
 use super::execution::{Execution, Outcome};
 use super::heap::Mebibytes;
 use super::jvm::Terms;
+use super::left_out::LeftOut;
 use super::logs::OUTPUT_LOG;
 use super::program::{Kind, Program};
 use super::testbed::{self, Testbed, ROOMY_HEAP};
@@ -42,16 +44,33 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let selection = args.selection.check()?;
-    let testbed = Testbed::open(&args.testbed, args.threads)?;
-    let collectors = testbed.probe(&args.collectors, ROOMY_HEAP, false, false)?;
+    let testbed = Testbed::open_for(&args.testbed, args.threads, &args.collectors)?;
+    let collectors = testbed.probe(&args.collectors, &Terms::new(ROOMY_HEAP, testbed.threads))?;
+    let mut has_found = false;
     for program in selection.build(&testbed.jdk)? {
-        for collector in &collectors {
-            let heap = minimum_heap(&testbed, &program, collector)?;
-            writeln!(io::stdout(), "{}\t{collector}\t{heap}", program.name)?;
+        for (collector, label) in collectors.iter().zip(collector::labels(&collectors)) {
+            let search = || minimum_heap(&testbed, &program, collector);
+            if let Ok(heap) = LeftOut::unless(&program, &[testbed.jdk.of(collector)], search)? {
+                writeln!(io::stdout(), "{}\t{label}\t{heap}", program.name)?;
+                has_found = true;
+            }
         }
     }
+    ensure!(has_found, "every benchmark is left out");
     Ok(())
 }
+
+/// The error of a search in which the program failed, and not the search itself.
+#[derive(Debug)]
+pub struct Failure(String);
+
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Failure {}
 
 /// From the cache, or else by search.
 pub fn minimum_heap(
@@ -59,15 +78,12 @@ pub fn minimum_heap(
     program: &Program,
     collector: &Collector,
 ) -> Result<Mebibytes> {
+    let jdk = testbed.jdk.of(collector);
     let key = checksum::of_texts(
         [
-            testbed.jdk.release(),
+            jdk.release(),
             // HotSpot's collectors are the same in every build of a release, and MMTk's are not.
-            if collector.is_mmtk() {
-                &testbed.jdk.build
-            } else {
-                ""
-            },
+            if collector.is_mmtk() { &jdk.build } else { "" },
             &program.content,
             &collector.to_string(),
             &format!("{} {}", testbed.machine.cpus, testbed.threads),
@@ -116,17 +132,36 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn run(&mut self) -> Result<Mebibytes> {
-        let (mut fails, mut works) = (HOPELESS_HEAP, ROOMY_HEAP);
+        // The first success gives the normal time, so it must not be in a heap that barely fits.
+        let memory = self.testbed.machine.memory_mib;
+        let nominal = self.program.nominal_heap().map_or(0, |heap| heap.0);
+        let roomy = Mebibytes::at_least((nominal * 2).min(memory.0 * 3 / 4) as f64);
+        let (mut fails, mut works) = (HOPELESS_HEAP, roomy.max(ROOMY_HEAP));
         while !self.fits(works)? {
             (fails, works) = (works, Mebibytes(works.0 * 2));
-            ensure!(
-                works.0 <= self.testbed.machine.memory_mib.0,
-                "{} runs out of memory under {} in {fails}, and this machine cannot hold twice that",
-                self.program.name,
-                self.collector
-            );
+            if works > memory {
+                bail!(self.failure(
+                    fails,
+                    "out of memory, and this machine cannot hold twice that"
+                ));
+            }
         }
         bisect(fails, works, |heap| self.fits(heap))
+    }
+
+    fn folder(&self) -> PathBuf {
+        self.logs.path().join("run")
+    }
+
+    /// Keeps the log of the last run.
+    fn failure(&mut self, heap: Mebibytes, what: impl fmt::Display) -> Failure {
+        self.logs.disable_cleanup(true);
+        Failure(format!(
+            "{} under {} in {heap}: {what}; see {}",
+            self.program.name,
+            self.collector,
+            self.folder().join(OUTPUT_LOG).display()
+        ))
     }
 
     /// A crash or a wrong result says nothing of the heap's size, so it ends the search.
@@ -137,19 +172,20 @@ impl Search<'_> {
             timeout,
             ..
         } = self.testbed;
-        let terms = Terms {
-            heap,
-            threads: *threads,
-            huge_pages: false,
-            timeline: false,
-        };
-        let limit = self.first_success.as_ref().map_or(*timeout, |normal| {
+        let terms = Terms::new(heap, *threads);
+        let timeout = timeout.unwrap_or(self.program.default_timeout());
+        let limit = self.first_success.as_ref().map_or(timeout, |normal| {
             Duration::from_secs_f64(normal.usage.wall_ms / 1e3 * SLOWDOWN_LIMIT)
                 .max(LEAST_TIME_LIMIT)
         });
-        let launch = jdk.launch(self.collector, terms);
-        let folder = self.logs.path().join("run");
-        let mut run = Execution::run(launch, self.program, &folder, limit)?;
+        let mut run = Execution::run(
+            jdk,
+            self.collector,
+            &terms,
+            self.program,
+            &self.folder(),
+            limit,
+        )?;
         if run
             .checksum()
             .zip(self.first_success.as_ref().and_then(Execution::checksum))
@@ -163,18 +199,10 @@ impl Search<'_> {
             Outcome::Ok => (true, "ok"),
             Outcome::OutOfMemory => (false, "out of memory"),
             Outcome::Timeout if has_worked => (false, "too slow"),
-            Outcome::Crash if has_worked && jdk.probe(self.collector, terms).is_err() => {
+            Outcome::Crash if has_worked && jdk.probe(self.collector, &terms).is_err() => {
                 (false, "too small to start")
             }
-            failure => {
-                self.logs.disable_cleanup(true);
-                bail!(
-                    "{} under {} in {heap}: {failure}; see {}",
-                    self.program.name,
-                    self.collector,
-                    folder.join(OUTPUT_LOG).display()
-                );
-            }
+            failure => bail!(self.failure(heap, failure)),
         };
         eprintln!("  {heap}: {verdict}");
         if fits {

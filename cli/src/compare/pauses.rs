@@ -34,8 +34,13 @@ impl Pauses {
 }
 
 /// The kind and length of `GC(7) Pause Young (Allocation Failure) 256M->31M(1024M) 4.211ms`.
+/// Generational ZGC names the generation first, as in `GC(7) y: Pause Mark Start 0.010ms`.
 fn parse_pause(line: &str) -> Option<(&str, f64)> {
-    let mut words = line.split_once(") Pause ")?.1.split_whitespace();
+    let (head, pause) = line.split_once(" Pause ")?;
+    if !head.ends_with([')', ':']) {
+        return None;
+    }
+    let mut words = pause.split_whitespace();
     let kind = words.next()?;
     // HotSpot writes the decimal mark of the user's locale.
     let millis = words
@@ -71,6 +76,19 @@ mod tests {
             max_ms: 20.001,
         };
         assert_eq!(Pauses::from_log(log), Some(expected));
+    }
+
+    #[test]
+    fn the_pauses_of_concurrent_collectors_count_and_their_stalls_do_not() {
+        let log = "\
+[0.1s][info][gc,phases] GC(0) Pause Mark Start 0.004ms
+[0.1s][info][gc,phases] GC(0) Concurrent Mark 5.000ms
+[0.1s][info][gc       ] Allocation Stall (main) 9.000ms
+[0.1s][info][gc,phases] GC(1) Y: Pause Mark Start (Major) 0.010ms
+[0.1s][info][gc,phases] GC(1) O: Pause Relocate Start 0.020ms
+[0.1s][info][gc] GC(2) Pause Init Mark (unload classes) 0.100ms";
+        let pauses = Pauses::from_log(log).unwrap();
+        assert_eq!((pauses.count, pauses.total_ms), (4, 0.134));
     }
 
     #[test]

@@ -1,9 +1,12 @@
 //! A Java program that is ready to run, whatever it came from.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
+use super::dacapo::Benchmark;
 use super::heap::Mebibytes;
 
+#[derive(Clone)]
 pub struct Program {
     pub name: String,
     /// Empty for the user's own command.
@@ -23,7 +26,7 @@ pub enum Kind {
         /// Its recorded minimum under Parallel.
         nominal_heap: Mebibytes,
     },
-    Dacapo,
+    Dacapo(Benchmark),
     /// The user's own, which runs in the user's folder.
     Command {
         folder: PathBuf,
@@ -33,6 +36,25 @@ pub enum Kind {
 }
 
 impl Program {
+    /// The minimum heap that its suite records.
+    pub fn nominal_heap(&self) -> Option<Mebibytes> {
+        match &self.kind {
+            Kind::Workload { nominal_heap } => Some(*nominal_heap),
+            Kind::Dacapo(benchmark) => benchmark.nominal_heap,
+            Kind::Command { .. } => None,
+        }
+    }
+
+    /// Of one run. DaCapo's is the one that running-ng gives five iterations of 23.11.
+    pub fn default_timeout(&self) -> Duration {
+        let minutes = if matches!(self.kind, Kind::Dacapo(_)) {
+            30
+        } else {
+            5
+        };
+        Duration::from_secs(minutes * 60)
+    }
+
     /// The name, fit to be part of a file's name and of an `-Xlog` flag.
     pub fn file_name(&self) -> String {
         let plain = |letter: char| match letter {

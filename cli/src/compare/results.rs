@@ -5,15 +5,18 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
-use anyhow::{bail, ensure, Context, Result};
+use anyhow::{ensure, Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::collector::{self, Collector};
+use super::binding::Binding;
+use super::collector::Collector;
 use super::execution::{Execution, Outcome};
 use super::heap::Mebibytes;
 use super::jvm::{Jdk, Terms};
+use super::layout::Layout;
+use super::left_out::LeftOut;
 use super::machine::Machine;
-use super::program::Program;
+use super::program::{Kind, Program};
 
 pub const FORMAT: u64 = 1;
 
@@ -27,11 +30,29 @@ pub struct Results {
     pub repetitions: usize,
     pub collectors: Vec<Collector>,
     pub cases: Vec<Case>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<LeftOut>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub layouts: Vec<CaseLayout>,
+    /// The collectors whose runs did not take turns with those of the others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub added_later: Vec<usize>,
+    /// If so, some collectors may have more rounds than `repetitions`.
+    #[serde(default)]
+    pub merged: bool,
     pub runs: Vec<Run>,
 }
 
-/// A workload and the terms on which every collector runs it.
 #[derive(Serialize, Deserialize)]
+pub struct CaseLayout {
+    pub case: usize,
+    pub collector: usize,
+    #[serde(flatten)]
+    pub layout: Layout,
+}
+
+/// A workload and the terms on which every collector runs it.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Case {
     pub workload: String,
     pub content: String,
@@ -47,9 +68,34 @@ pub struct Case {
     pub huge_pages: bool,
     #[serde(default)]
     pub timeline: bool,
+    #[serde(default)]
+    pub hardware_counters: bool,
+    #[serde(default)]
+    pub dacapo: bool,
+    #[serde(flatten)]
+    pub binding: Binding,
 }
 
+/// Something that the user chooses for a case, and how to put the choice into words.
+type Aspect = (&'static str, fn(&Case) -> String);
+
 impl Case {
+    pub const ASPECTS: [Aspect; 8] = [
+        ("workloads", Self::program),
+        ("workload sources and arguments", |case| {
+            case.content.clone()
+        }),
+        ("heaps", Self::chosen_heap),
+        ("GC threads", |case| case.threads.to_string()),
+        ("huge pages", |case| case.huge_pages.to_string()),
+        ("--timeline", |case| case.timeline.to_string()),
+        ("--hardware-counters", |case| {
+            case.hardware_counters.to_string()
+        }),
+        ("binding", |case| case.binding.to_string()),
+    ];
+
+    /// `nominal` holds only for a program that has a nominal heap.
     pub fn new(program: &Program, terms: Terms, heap_multiple: Option<f64>, nominal: bool) -> Self {
         Self {
             workload: program.name.clone(),
@@ -57,10 +103,13 @@ impl Case {
             size: program.size.clone(),
             heap_mib: terms.heap,
             heap_multiple,
-            nominal,
+            nominal: nominal && program.nominal_heap().is_some(),
             threads: terms.threads,
             huge_pages: terms.huge_pages,
             timeline: terms.timeline,
+            hardware_counters: terms.hardware_counters,
+            dacapo: matches!(program.kind, Kind::Dacapo(_)),
+            binding: terms.binding,
         }
     }
 
@@ -70,7 +119,16 @@ impl Case {
             threads: self.threads,
             huge_pages: self.huge_pages,
             timeline: self.timeline,
+            hardware_counters: self.hardware_counters,
+            binding: self.binding.clone(),
         }
+    }
+
+    /// The first of the [`Self::ASPECTS`] in which they differ.
+    pub fn difference(&self, other: &Self) -> Option<&'static str> {
+        let mut aspects = Self::ASPECTS.into_iter();
+        let (what, _) = aspects.find(|(_, describe)| describe(self) != describe(other))?;
+        Some(what)
     }
 
     /// Such as `h2 (large)`.
@@ -92,7 +150,14 @@ impl Case {
 
     /// Its place in a sweep, such as `heap 3x, GC threads 8`.
     pub fn chosen_terms(&self) -> String {
-        format!("heap {}, GC threads {}", self.chosen_heap(), self.threads)
+        format!("heap {}, {}", self.chosen_heap(), self.processors())
+    }
+
+    fn processors(&self) -> String {
+        match self.binding.to_string().as_str() {
+            "" => format!("GC threads {}", self.threads),
+            binding => format!("GC threads {}, {binding}", self.threads),
+        }
     }
 }
 
@@ -100,10 +165,14 @@ impl fmt::Display for Case {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}, heap {}", self.program(), self.heap_mib)?;
         if let Some(multiple) = self.heap_multiple {
-            let nominal = if self.nominal { "nominal " } else { "" };
-            write!(out, " ({multiple} x Parallel's {nominal}minimum)")?;
+            let minimum = match (self.nominal, self.dacapo) {
+                (true, true) => "DaCapo's nominal",
+                (true, false) => "Parallel's nominal",
+                (false, _) => "Parallel's",
+            };
+            write!(out, " ({multiple} x {minimum} minimum)")?;
         }
-        write!(out, ", GC threads {}", self.threads)?;
+        write!(out, ", {}", self.processors())?;
         out.write_str(if self.huge_pages { ", huge pages" } else { "" })
     }
 }
@@ -150,7 +219,7 @@ impl Results {
                              case,
                              collector,
                          }| {
-            round < results.repetitions
+            (round < results.repetitions || results.merged)
                 && case < results.cases.len()
                 && collector < results.collectors.len()
         };
@@ -158,64 +227,51 @@ impl Results {
             results.runs.iter().all(|run| is_listed(run.slot)),
             "a run belongs to a round, case or collector that it does not list"
         );
+        let has_collector = |index: &usize| *index < results.collectors.len();
+        let is_known = |known: &CaseLayout| {
+            known.case < results.cases.len() && has_collector(&known.collector)
+        };
+        ensure!(
+            results.layouts.iter().all(is_known) && results.added_later.iter().all(has_collector),
+            "it describes a case or collector that it does not list"
+        );
         Ok(results)
     }
 
-    /// Fails, naming the difference, unless runs made as `wanted` says can be pooled with these.
-    pub fn ensure_same_experiment(&self, wanted: &Self) -> Result<()> {
-        let differ = |describe: fn(&Case) -> String| {
-            let list = |results: &Self| {
-                let groups = results.cases_by(describe);
-                Vec::from_iter(
-                    groups
-                        .iter()
-                        .map(|cases| describe(&results.cases[cases[0]])),
-                )
-                .join(", ")
-            };
-            (list(self), list(wanted))
+    /// A benchmark of DaCapo that fails under every collector, one of them HotSpot's, is itself at
+    /// fault. That is only a warning, as long as some other run has passed.
+    pub fn ensure_no_failure(&self) -> Result<()> {
+        let is_broken = |case: usize| {
+            self.cases[case].dacapo
+                && !self.collectors.iter().all(Collector::is_mmtk)
+                && (0..self.collectors.len()).all(|each| self.failure_of(case, each).is_some())
         };
-        let collectors = |results: &Self| collector::labels(&results.collectors).join(", ");
-        let jdk =
-            |results: &Self| format!("{}, build {}", results.jdk.release(), results.jdk.build);
-        let flags = |results: &Self| format!("{:?}", results.jdk.flags);
-        let count = |results: &Self| results.cases.len().to_string();
-        for (what, (saved, wanted)) in [
-            ("collectors", (collectors(self), collectors(wanted))),
-            ("workloads", differ(Case::program)),
-            (
-                "workload sources and arguments",
-                differ(|case| case.content.clone()),
-            ),
-            ("heaps", differ(Case::chosen_heap)),
-            ("GC threads", differ(|case| case.threads.to_string())),
-            ("huge pages", differ(|case| case.huge_pages.to_string())),
-            ("--timeline", differ(|case| case.timeline.to_string())),
-            ("JDK", (jdk(self), jdk(wanted))),
-            ("JVM flags", (flags(self), flags(wanted))),
-            ("count of cases", (count(self), count(wanted))),
-        ] {
-            if saved != wanted {
-                bail!("its {what}: {saved}; now: {wanted}");
-            }
-        }
+        let failed = self
+            .runs
+            .iter()
+            .filter(|run| run.execution.outcome != Outcome::Ok);
+        let count = failed.clone().count();
+        let is_excused =
+            count < self.runs.len() && failed.clone().all(|run| is_broken(run.slot.case));
         ensure!(
-            self.machine.is_like(&wanted.machine),
-            "its machine: {:?}; now: {:?}",
-            self.machine,
-            wanted.machine
+            count == 0 || is_excused,
+            "{count} of {} runs failed",
+            self.runs.len()
         );
         Ok(())
     }
 
-    pub fn ensure_no_failure(&self) -> Result<()> {
-        let failed = self
-            .runs
-            .iter()
-            .filter(|run| run.execution.outcome != Outcome::Ok)
-            .count();
-        ensure!(failed == 0, "{failed} of {} runs failed", self.runs.len());
-        Ok(())
+    /// A benchmark of DaCapo that fails under any collector is left out for all, so that the rest
+    /// have a mean and no collector is flattered.
+    pub fn counts_in_means(&self, case: usize) -> bool {
+        !self.cases[case].dacapo
+            || (0..self.collectors.len()).all(|each| self.failure_of(case, each).is_none())
+    }
+
+    pub fn layout(&self, case: usize, collector: usize) -> Option<Layout> {
+        let mut layouts = self.layouts.iter();
+        let found = layouts.find(|known| (known.case, known.collector) == (case, collector))?;
+        Some(found.layout)
     }
 
     /// The indices of the cases, in groups that agree on `key`, in the order of their first cases.
@@ -283,12 +339,16 @@ impl Results {
         }
     }
 
-    /// Adds a run, and marks as wrong the runs of its workload, in any heap, whose checksum is not the
+    /// Adds a run, and marks as wrong the runs of its workload and size, in any heap, whose checksum is not the
     /// accepted one: the commonest under HotSpot's collectors, or else of all, or else the earliest.
     pub fn record(&mut self, mut run: Run) {
         self.drop_shorter_pause(&mut run);
-        let workload = &self.cases[run.slot.case].workload;
-        let is_alike = |run: &Run| self.cases[run.slot.case].workload == *workload;
+        let program = |run: &Run| {
+            let case = &self.cases[run.slot.case];
+            (&case.workload, &case.size)
+        };
+        let own = program(&run);
+        let is_alike = |run: &Run| program(run) == own;
         self.runs.push(run);
         let alike = || self.runs.iter().filter(|run| is_alike(run));
         let support = |checksum: &&str| {
@@ -298,9 +358,12 @@ impl Results {
                 .filter(|run| !self.collectors[run.slot.collector].is_mmtk());
             (hotspot.count(), agreeing.count())
         };
-        let accepted = alike()
+        let mut seen = HashSet::new();
+        let mut checksums = Vec::from_iter(alike().filter_map(|run| run.execution.checksum()));
+        checksums.retain(|checksum| seen.insert(*checksum));
+        let accepted = checksums
+            .into_iter()
             .rev()
-            .filter_map(|run| run.execution.checksum())
             .max_by_key(support)
             .map(String::from);
         for run in self.runs.iter_mut().filter(|run| is_alike(run)) {

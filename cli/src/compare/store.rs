@@ -42,6 +42,11 @@ impl Store {
         ))
     }
 
+    /// The one that holds the file, from which the runs' logs are named.
+    pub fn folder(&self) -> &Path {
+        self.file.parent().unwrap_or(Path::new(""))
+    }
+
     /// The folder for a run's logs, as a path to open and as one relative to the result file.
     pub fn run_folder(&self, name: &str) -> (PathBuf, PathBuf) {
         (

@@ -8,7 +8,7 @@ use anyhow::{ensure, Context, Result};
 use super::collector::Collector;
 use super::fairness;
 use super::heap::Mebibytes;
-use super::jvm::{Jdk, Terms};
+use super::jvm::{self, Jdk, Terms};
 use super::machine::Machine;
 
 /// Enough for every workload to run at its normal speed.
@@ -23,20 +23,27 @@ pub struct Args {
     /// JVM flags for every collector, as in "-XX:-TieredCompilation -Xss2m"
     #[arg(long, allow_hyphen_values = true, value_name = "FLAGS")]
     jvm_flags: Vec<String>,
-    /// Time limit of one run, such as 90s or 5m
-    #[arg(long, value_parser = parse_timeout, default_value = "5m", value_name = "TIME")]
-    timeout: Duration,
+    /// Time limit of one run, such as 90s or 1h [default: 5m, or 30m for DaCapo]
+    #[arg(long, value_parser = parse_timeout, value_name = "TIME")]
+    timeout: Option<Duration>,
 }
 
+#[derive(Clone)]
 pub struct Testbed {
     pub machine: Machine,
     pub jdk: Jdk,
     pub threads: usize,
-    pub timeout: Duration,
+    /// Of one run; `None` gives each program its default.
+    pub timeout: Option<Duration>,
 }
 
 impl Testbed {
     pub fn open(args: &Args, threads: Option<usize>) -> Result<Self> {
+        Self::open_for(args, threads, &[])
+    }
+
+    /// If each of `collectors` has its own JDK, the first one's stands in for ours, which is not built.
+    pub fn open_for(args: &Args, threads: Option<usize>, collectors: &[Collector]) -> Result<Self> {
         let mut flags = Vec::new();
         for text in &args.jvm_flags {
             flags.extend(shlex::split(text).context("--jvm-flags has an unclosed quote")?);
@@ -49,7 +56,16 @@ impl Testbed {
             fairness::ensure_ours_to_set(flag)?;
         }
         let machine = Machine::this()?;
-        let jdk = Jdk::open(args.java_home.as_deref(), flags)?;
+        for name in jvm::inherited_settings() {
+            eprintln!("warning: ignoring {name}; settings go in --collectors, as in NAPS:verify=true:-Xss2m");
+        }
+        let own = collectors
+            .iter()
+            .map(|collector| Some(&collector.jdk.as_ref()?.home));
+        let own = own
+            .collect::<Option<Vec<_>>>()
+            .and_then(|homes| homes.first().copied());
+        let jdk = Jdk::open(args.java_home.as_ref().or(own).map(PathBuf::as_path), flags)?;
         Ok(Self {
             threads: threads.unwrap_or(machine.cpus),
             timeout: args.timeout,
@@ -59,19 +75,7 @@ impl Testbed {
     }
 
     /// Fails with the JVM's own message unless every collector starts.
-    pub fn probe(
-        &self,
-        collectors: &[Collector],
-        heap: Mebibytes,
-        huge_pages: bool,
-        timeline: bool,
-    ) -> Result<Vec<Collector>> {
-        let terms = Terms {
-            heap,
-            threads: self.threads,
-            huge_pages,
-            timeline,
-        };
+    pub fn probe(&self, collectors: &[Collector], terms: &Terms) -> Result<Vec<Collector>> {
         collectors
             .iter()
             .map(|collector| self.jdk.probe(collector, terms))
@@ -86,7 +90,7 @@ pub fn parse_count(text: &str) -> Result<usize> {
         .into())
 }
 
-fn parse_timeout(text: &str) -> Result<Duration> {
+pub fn parse_timeout(text: &str) -> Result<Duration> {
     let text = text.trim().to_ascii_lowercase();
     let unit = if text.contains(char::is_alphabetic) {
         ""

@@ -88,9 +88,9 @@ fn nominal_heaps_need_no_search_and_are_not_pooled_with_found_ones() {
 }
 
 #[test]
-fn only_the_suite_has_nominal_heaps() {
+fn a_given_heap_or_the_users_command_takes_no_nominal_heap() {
     let jdk = StandIn::new("");
-    for words in ["--heap 64m", "--dacapo dacapo.jar", "-- java Main"] {
+    for words in ["--heap 64m", "-- java Main"] {
         let command = jdk.own(&format!("--nominal-heaps {words}"));
         Reply::failure(command, "'--nominal-heaps' cannot be used with");
     }

@@ -101,7 +101,6 @@ fn bad_input_is_refused_before_anything_is_run_or_written() {
         ("--threads 1,two", "from 1 to"),
         ("--jvm-flags -Xmx1g", "use --heap"),
         ("--jvm-flags Xint", "is not a flag"),
-        ("--iterations 3", "--dacapo"),
         ("--dacapo nowhere.jar", "nowhere.jar is not a file"),
         ("--html jdk", "--html cannot write jdk"),
         ("--json ./out.json", "--json would replace the runs"),

@@ -7,14 +7,18 @@ use std::path::{Path, PathBuf};
 use anyhow::{ensure, Context, Result};
 use tempfile::TempDir;
 
+use super::benchmark::Release;
 use crate::compare::build_cache::succeed;
 use crate::compare::checksum;
+use crate::compare::heap::Mebibytes;
 use crate::compare::jvm::{self, Jdk};
 use crate::compare::logs::read_lossy;
 
 const MANIFEST: &str = "META-INF/MANIFEST.MF";
 /// Where 9.12 and 23.11 keep a file for each benchmark.
 const CONFIGURATIONS: [&str; 2] = ["cnf/", "META-INF/cnf/"];
+/// Where 23.11 keeps each benchmark's nominal statistics.
+const STATISTICS: &str = "META-INF/yml/";
 /// 9.12-MR1 keeps its harness in this folder of the jar.
 const HARNESS: &str = "harness/";
 
@@ -35,7 +39,7 @@ impl Jar {
         let mut tool = jvm::tool(&jdk.home.join("bin/jar"));
         tool.arg("xf")
             .arg(path)
-            .args([MANIFEST, HARNESS])
+            .args([MANIFEST, HARNESS, STATISTICS])
             .args(CONFIGURATIONS);
         succeed(tool.current_dir(&extracted))?;
 
@@ -57,6 +61,21 @@ impl Jar {
             extracted,
             sizes,
         })
+    }
+
+    pub fn release(&self) -> Release {
+        let [_, chopins] = CONFIGURATIONS;
+        if self.extracted.path().join(chopins).exists() {
+            Release::Chopin
+        } else {
+            Release::Bach
+        }
+    }
+
+    /// DaCapo measured it under G1, with compressed pointers.
+    pub fn nominal_heap(&self, benchmark: &str, size: &str) -> Option<Mebibytes> {
+        let file = format!("{STATISTICS}{benchmark}.yml");
+        nominal_heap_in(&read_lossy(&self.extracted.path().join(file)), size)
     }
 
     /// Whether the harness is loaded apart from the class path, and so cannot be extended from it.
@@ -82,6 +101,22 @@ fn sizes_in(configuration: &str) -> Vec<String> {
         words.next().map(String::from)
     };
     configuration.lines().filter_map(size).collect()
+}
+
+/// A statistic begins `GMD: [10, 681,` with its name, its score and its value.
+fn nominal_heap_in(statistics: &str, size: &str) -> Option<Mebibytes> {
+    let name = match size {
+        "small" => "GMS:",
+        "default" => "GMD:",
+        "large" => "GML:",
+        "vlarge" => "GMV:",
+        _ => return None,
+    };
+    let fields = statistics
+        .lines()
+        .find_map(|line| line.strip_prefix(name))?;
+    let mebibytes: u32 = fields.split(',').nth(1)?.trim().parse().ok()?;
+    (mebibytes > 0).then_some(Mebibytes(mebibytes.into()))
 }
 
 /// A manifest's line goes on in the next if that starts with a blank.

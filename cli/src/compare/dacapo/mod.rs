@@ -1,5 +1,6 @@
 //! Drives a DaCapo jar that the user supplies: 9.12, 23.11 and their maintenance releases.
 
+mod benchmark;
 mod callback;
 mod jar;
 mod output;
@@ -13,10 +14,15 @@ use super::checksum;
 use super::jvm::Jdk;
 use super::logs::GC_LOG;
 use super::program::{Kind, Program};
+pub use benchmark::Benchmark;
+use benchmark::Release;
 use jar::Jar;
 pub use output::{says_failed, Iteration};
 
 const DEFAULT_ITERATIONS: usize = 5;
+/// Some benchmarks of 23.11 give up after a time that suits a fast machine and a roomy heap. This
+/// stretches it, as DaCapo does to find its own minimum heaps, and leaves the limit to `--timeout`.
+const PATIENCE: [&str; 2] = ["-f", "10"];
 
 /// DaCapo's options that we pass, or that would keep it from checking its results, and our advice.
 const RESERVED: [(&[&str], &str); 4] = [
@@ -106,6 +112,11 @@ impl Request {
         ]);
         arguments
             .extend(["-c", callback::CLASS, "-s", &self.size, "-n", &iterations].map(String::from));
+        let sets_patience =
+            |option: &String| option.starts_with("-f") || option.contains("-timeout-dia");
+        if jar.release() == Release::Chopin && !self.options.iter().any(sets_patience) {
+            arguments.extend(PATIENCE.map(String::from));
+        }
         arguments.extend_from_slice(&self.options);
 
         let texts = [&jar.checksum, &iterations]
@@ -116,7 +127,12 @@ impl Request {
             size: self.size.clone(),
             content: content.clone(),
             arguments: [&arguments[..], std::slice::from_ref(&name)].concat(),
-            kind: Kind::Dacapo,
+            kind: Kind::Dacapo(Benchmark {
+                name: name.clone(),
+                release: jar.release(),
+                nominal_heap: jar.nominal_heap(&name, &self.size),
+                is_named: !self.benchmarks.is_empty(),
+            }),
             name,
         };
         Ok(benchmarks.into_iter().map(program).collect())
