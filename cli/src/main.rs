@@ -28,6 +28,8 @@ enum Cli {
     Topology,
     /// Run workloads under several collectors, and report ratios with confidence intervals
     Compare(compare::Args),
+    /// Run the papers' experiments on this machine, within a budget of time
+    Study(compare::study::Args),
     /// Find the smallest heap in which each workload runs
     Minheap(compare::minheap::Args),
     /// Count how much of a collection stays on one node, beside the NumaGiC paper's figures
@@ -88,6 +90,7 @@ fn run(cli: Cli) -> Result<()> {
         }
         Cli::Locality(args) => compare::locality::run(args)?,
         Cli::Compare(args) => compare::run(args)?,
+        Cli::Study(args) => compare::study::run(args)?,
         Cli::Minheap(args) => compare::minheap::run(args)?,
     }
     Ok(())

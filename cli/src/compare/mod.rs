@@ -38,6 +38,7 @@ mod selection;
 mod statistics;
 mod stats_file;
 mod store;
+pub mod study;
 mod suite;
 mod testbed;
 mod workload;

@@ -81,19 +81,23 @@ fn the_report_draws_its_figures_loads_nothing_and_keeps_names_as_text() {
         (&json!([NAPS, "G1"]), &json!(2))
     );
 
-    // GC time falls along both axes, and G1 has no figure in the smaller heap.
-    for (section, count) in [("heap", 5), ("scaling", 4)] {
-        let dots = numbers(&chart(section, &format!("GC time: {NAME}"))["dots"]);
-        assert!(
-            dots.len() == count && dots[0] < dots[1] && dots[2] < dots[0],
-            "{section}: {dots:?}"
-        );
-    }
+    // GC time falls as the heap grows, and G1 has no figure in the smaller heap.
+    let dots = numbers(&chart("heap", &format!("GC time: {NAME}"))["dots"]);
+    assert!(
+        dots.len() == 5 && dots[0] < dots[1] && dots[2] < dots[0],
+        "{dots:?}"
+    );
+    // Twice the threads halve it under both collectors, so their speed-ups rise alike.
+    let dots = numbers(&chart("scaling", &format!("speed-up in GC time: {NAME}"))["dots"]);
+    assert!(dots[0] > dots[1] && dots[..2] == dots[2..], "{dots:?}");
     assert_eq!(numbers(&chart("pauses", NAME)["bars"]).len(), 2 * 4);
     assert_eq!(
         page["locality"]["rows"][2],
         json!([NAPS, "2 virtual nodes", "0.75", "-", "-", "-", "-"])
     );
-    assert_eq!(page["traffic"]["rows"][1], json!(["from 0", "0", "70"]));
-    assert_eq!(page["traffic"]["rows"][2], json!(["from 1", "9", "0"]));
+    assert_eq!(
+        chart("traffic", "messages of NAPS")["labels"],
+        json!(["to 0", "to 1", "from 0", "0", "70", "from 1", "9", "0"])
+    );
+    assert_eq!(page["latency"], Value::Null, "an empty section is left out");
 }

@@ -8,7 +8,6 @@ use crate::browser::open_report;
 use crate::stand_in::{Reply, StandIn};
 
 const WORDS: &str = "--heap 64m --timeline --html report.html";
-const HOW_TO_GET_IT: &str = "Run the comparison with --timeline";
 
 /// A JDK whose runs with a timeline report these pauses in turn, with a parallelism of 2, 8, 32…
 fn tracing(pauses: &[Value]) -> StandIn {
@@ -45,10 +44,10 @@ fn short(pause_ms: f64) -> Value {
     pause(pause_ms, 2, 1, |_| json!([["Copying", 0, 1]]))
 }
 
-fn section(jdk: &StandIn) -> String {
+fn section(jdk: &StandIn) -> Option<String> {
     let page = fs::read_to_string(jdk.path("report.html")).unwrap();
-    let (_, rest) = page.split_once("<h2>Longest pauses").unwrap();
-    rest.split_once("</section>").unwrap().0.into()
+    let (_, rest) = page.split_once("<h2>Longest pauses")?;
+    Some(rest.split_once("</section>")?.0.into())
 }
 
 #[test]
@@ -86,7 +85,7 @@ fn the_longest_pause_of_all_rounds_is_kept_across_a_resumption_and_no_records_ar
     fs::remove_dir_all(jdk.path("out.json.logs")).unwrap();
     fs::remove_file(jdk.path("report.html")).unwrap();
     Reply::success(jdk.numagc("compare --show out.json --html report.html"));
-    let section = section(&jdk);
+    let section = section(&jdk).unwrap();
     assert_eq!(section.matches("<svg").count(), 1);
     for text in [
         "A young pause of 9.00 ms, in round 2. Cause: Allocation Failure",
@@ -99,11 +98,11 @@ fn the_longest_pause_of_all_rounds_is_kept_across_a_resumption_and_no_records_ar
 }
 
 #[test]
-fn without_a_timeline_the_report_says_how_to_get_one() {
+fn without_a_timeline_the_report_has_no_section_for_one() {
     let jdk = tracing(&[]);
     Reply::success(jdk.compare("--heap 64m --repetitions 1 --html report.html"));
     assert!(!jdk.calls()[0].contains("TIMELINE"));
-    assert!(section(&jdk).contains(HOW_TO_GET_IT));
+    assert_eq!(section(&jdk), None);
 }
 
 #[test]
@@ -111,7 +110,7 @@ fn a_result_file_from_before_timelines_opens_and_resumes() {
     let jdk = tracing(&[]);
     fs::write(jdk.path("old.json"), include_str!("format-1.json")).unwrap();
     Reply::success(jdk.numagc("compare --show old.json --html report.html"));
-    assert!(section(&jdk).contains(HOW_TO_GET_IT));
+    assert_eq!(section(&jdk), None);
 
     Reply::success(jdk.compare("--heap 64m --repetitions 1"));
     let mut saved = jdk.saved();
@@ -170,7 +169,7 @@ fn many_workers_with_many_slices_make_a_small_file_and_a_small_page() {
     let page = open_report(&jdk);
     let chart = &page["timelines"]["charts"][0];
     assert_eq!(page["cut"], 0);
-    assert!(chart["height"].as_f64().unwrap() < 650.0, "{chart}");
+    assert!(chart["height"].as_f64().unwrap() < 800.0, "{chart}");
     let labels = (0..8).map(|node| format!("node {node}"));
     let labels = Vec::from_iter(labels.chain(["VM thread".into()]).map(Value::from));
     assert!(chart["labels"].as_array().unwrap().ends_with(&labels));

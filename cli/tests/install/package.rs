@@ -41,6 +41,20 @@ fn a_package_runs_from_any_folder_without_rust_and_has_its_licences_and_source()
     };
     assert_eq!(printed_path(numagc().arg("jdk")), root.join("jdk"));
     assert_runs_java_unaided(numagc);
+    // With an empty cache and no PATH, it can call neither Maven nor a compiler of the system's.
+    let words = "study --topology virtual:2 --experiments spaces --workloads tree --repetitions 1";
+    let study = succeed(
+        numagc()
+            .args(words.split(' '))
+            .args(["--budget", "5m", "--output"])
+            .arg(dir.path().join("study"))
+            .env("PATH", ""),
+    );
+    assert!(study.contains("The study is complete."), "{study}");
+    assert!(
+        study.contains("GC throughput, segregated over NAPS"),
+        "{study}"
+    );
     assert_refused(numagc().args(["jdk", "--debug"]), "part of a package");
     let mut keytool = Command::new(root.join("jdk/bin/keytool"));
     let trusted = succeed(keytool.args(["-list", "-cacerts", "-storepass", "changeit"]));

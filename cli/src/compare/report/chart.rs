@@ -1,26 +1,23 @@
-//! A plot as inline SVG: a series for each collector, with its confidence intervals.
+//! A plot: a series for each collector, with its confidence intervals.
 
 use std::iter;
 
 use maud::{html, Markup};
 
+use super::colours::Paint;
+use super::svg::{Svg, GRID, INK, LETTER_WIDTH};
 use crate::compare::statistics::Estimate;
 
 const HEIGHT: f64 = 250.0;
 const TOP: f64 = 10.0;
 const LEFT: f64 = 56.0;
 const RIGHT: f64 = 16.0;
-const LEAST_WIDTH: f64 = 280.0;
+const LEAST_WIDTH: f64 = 290.0;
 const BAR_WIDTH: f64 = 14.0;
-/// Of the axes' type, on average.
-const LETTER_WIDTH: f64 = 7.0;
+/// A plot widens by this for each of its lines, so that many stay apart.
+const LINE_ROOM: f64 = 68.0;
 /// An interval may stretch the axis to this many times the highest mean. Beyond, it runs off the top.
 const HEADROOM: f64 = 1.5;
-
-/// Okabe and Ito's colours, which readers with any kind of colour vision tell apart.
-pub const COLOURS: [&str; 8] = [
-    "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000", "#f0e442",
-];
 
 pub struct Chart<'a> {
     pub title: String,
@@ -38,22 +35,15 @@ pub enum Shape {
     Ratios,
     /// The places are these numbers, in ascending order.
     Lines(Vec<f64>),
+    /// Lines, beside one that rises from 1 in proportion to the numbers.
+    SpeedUps(Vec<f64>),
 }
 
 pub struct Series<'a> {
     pub label: &'a str,
-    /// The collector's index, so that it looks the same in every chart.
-    pub style: usize,
+    pub paint: Paint,
     /// One for each place.
     pub points: Vec<Option<Estimate>>,
-}
-
-impl Series<'_> {
-    /// Once the colours run out, they come again paler.
-    fn paint(&self) -> (&'static str, f64) {
-        let lap = self.style / COLOURS.len();
-        (COLOURS[self.style % COLOURS.len()], 1.0 / (lap + 1) as f64)
-    }
 }
 
 /// Where things go, in pixels.
@@ -74,31 +64,45 @@ impl Layout {
 }
 
 impl Chart<'_> {
-    /// `None` if there is no point to show.
-    pub fn render(&self) -> Option<Markup> {
+    /// `None` if there is no point above zero to show.
+    pub fn draw(&self) -> Option<Svg> {
         let layout = self.layout()?;
-        let width = layout.right + RIGHT;
-        Some(html! {
-            figure {
-                figcaption { (self.title) }
-                svg width=(width) height=(HEIGHT) viewBox=(format!("0 0 {width} {HEIGHT}"))
-                    role="img" aria-label=(self.title) {
-                    (self.axes(&layout))
-                    @for (index, series) in self.series.iter().enumerate() {
-                        (self.marks(&layout, index, series))
-                    }
-                    @if matches!(self.shape, Shape::Ratios) {
-                        line.parity x1=(LEFT) x2=(layout.right) y1=(layout.y(1.0)) y2=(layout.y(1.0)) {}
-                    }
+        let key = |series: &Series| (series.paint, series.label.into());
+        let has_reference = matches!(self.shape, Shape::SpeedUps(_));
+        Some(Svg {
+            title: self.title.clone(),
+            width: layout.right + RIGHT,
+            height: HEIGHT,
+            drawing: html! {
+                (self.axes(&layout))
+                @for (index, series) in self.series.iter().enumerate() {
+                    (self.marks(&layout, index, series))
                 }
-                ul.legend style=(format!("max-width:{width}px")) {
-                    @for series in &self.series {
-                        @let (colour, opacity) = series.paint();
-                        li { i style=(format!("background:{colour};opacity:{opacity}")) {} (series.label) }
-                    }
+                @if let Some([x1, y1, x2, y2]) = self.reference(&layout) {
+                    line stroke=(INK) stroke-dasharray="4 3" x1=(x1) y1=(y1) x2=(x2) y2=(y2) {}
                 }
-            }
+            },
+            legend: self.series.iter().map(key).collect(),
+            notes: Vec::from_iter(
+                has_reference.then(|| "The dashed line is linear speed-up.".into()),
+            ),
         })
+    }
+
+    /// The ends of the dashed line, which stops at the top of the plot.
+    fn reference(&self, layout: &Layout) -> Option<[f64; 4]> {
+        let one = layout.y(1.0);
+        match &self.shape {
+            Shape::Ratios => Some([LEFT, one, layout.right, one]),
+            Shape::SpeedUps(numbers) => {
+                let ideal = numbers.last()? / numbers[0];
+                let end = ideal.min(layout.step * layout.steps as f64);
+                let (first, last) = (layout.centres[0], layout.centres.last()?);
+                let x = first + (last - first) * (end - 1.0) / (ideal - 1.0);
+                (ideal > 1.0).then(|| [first, one, pixel(x), layout.y(end)])
+            }
+            _ => None,
+        }
     }
 
     fn layout(&self) -> Option<Layout> {
@@ -107,16 +111,18 @@ impl Chart<'_> {
                 .iter()
                 .flat_map(|series| series.points.iter().flatten())
         };
-        let highest = points().map(|point| point.mean).reduce(f64::max)?;
+        let highest = points().map(|point| point.mean).reduce(f64::max);
+        let highest = highest.filter(|highest| *highest > 0.0)?;
         let ends = points().filter_map(|point| Some(point.interval?.1.min(highest * HEADROOM)));
-        let parity = matches!(self.shape, Shape::Ratios).then_some(1.0);
+        let parity = matches!(self.shape, Shape::Ratios | Shape::SpeedUps(_)).then_some(1.0);
         let (step, steps) = ticks(ends.chain(parity).fold(highest, f64::max));
 
         let count = self.places.len() as f64;
         let longest = self.places.iter().map(|name| name.chars().count()).max()?;
         let mut slot = (longest + 1) as f64 * LETTER_WIDTH;
         let shares: Vec<f64> = match &self.shape {
-            Shape::Lines(numbers) => {
+            Shape::Lines(numbers) | Shape::SpeedUps(numbers) => {
+                slot = slot.max(self.series.len().min(10) as f64 * LINE_ROOM / count);
                 let (first, span) = (numbers[0], numbers[numbers.len() - 1] - numbers[0]);
                 let share = |number: &f64| {
                     if span > 0.0 {
@@ -163,7 +169,7 @@ impl Chart<'_> {
         html! {
             @for value in (0..=layout.steps).map(|tick| tick as f64 * layout.step) {
                 @let y = layout.y(value);
-                line.grid x1=(LEFT) x2=(layout.right) y1=(y) y2=(y) {}
+                line stroke=(GRID) x1=(LEFT) x2=(layout.right) y1=(y) y2=(y) {}
                 text x=(LEFT - 6.0) y=(y + 4.0) text-anchor="end" { (format!("{value:.decimals$}")) }
             }
             @for (name, x) in named {
@@ -176,13 +182,13 @@ impl Chart<'_> {
     }
 
     fn marks(&self, layout: &Layout, index: usize, series: &Series) -> Markup {
-        let is_line = matches!(self.shape, Shape::Lines(_));
+        let is_line = matches!(self.shape, Shape::Lines(_) | Shape::SpeedUps(_));
         // Side by side, so that no interval hides another.
         let from_middle = index as f64 - (self.series.len() - 1) as f64 / 2.0;
         let x = |place: usize| {
-            pixel(layout.centres[place] + from_middle * if is_line { 3.0 } else { BAR_WIDTH })
+            pixel(layout.centres[place] + from_middle * if is_line { 2.0 } else { BAR_WIDTH })
         };
-        let (colour, opacity) = series.paint();
+        let (colour, opacity) = series.paint;
         html! {
             g fill=(colour) stroke=(colour) opacity=(opacity) {
                 @for (place, point) in series.points.iter().enumerate() {
@@ -192,15 +198,16 @@ impl Chart<'_> {
                         @if is_line {
                             // A failed case leaves a gap.
                             @if let Some(Some(next)) = series.points.get(place + 1) {
-                                line.trend x1=(x(place)) y1=(y) x2=(x(place + 1)) y2=(layout.y(next.mean)) {}
+                                line stroke-width="1.5" x1=(x(place)) y1=(y) x2=(x(place + 1)) y2=(layout.y(next.mean)) {}
                             }
                             circle cx=(x(place)) cy=(y) r="3" { (hint) }
                         } @else {
-                            rect x=(pixel(x(place) - BAR_WIDTH / 2.0 + 1.0)) y=(y) width=(BAR_WIDTH - 2.0)
+                            rect.bar x=(pixel(x(place) - BAR_WIDTH / 2.0 + 1.0)) y=(y) width=(BAR_WIDTH - 2.0)
                                 height=(pixel(layout.bottom - y)) stroke="none" { (hint) }
                         }
                         @if let Some((low, high)) = point.interval {
-                            path.interval.dark[!is_line] d=(whisker(x(place), layout.y(low), layout.y(high))) {}
+                            path.interval fill="none" stroke=[(!is_line).then_some("#444444")]
+                                d=(whisker(x(place), layout.y(low), layout.y(high))) {}
                         }
                     }
                 }

@@ -1,9 +1,9 @@
-//! The comparison as one page that loads nothing and runs no script. `maud` escapes every name.
+//! The comparison as the sections of a page.
 
-use maud::{html, Markup, PreEscaped, DOCTYPE};
+use maud::{html, Markup};
 
-use super::chart::Chart;
 use super::metric::{CPU_TIME, GC_TIME, LATENCIES, PAUSES, TIME};
+use super::page::{Page, Section};
 use super::plots;
 use super::summary::{Summary, NO_FIGURE};
 use super::timeline::{self, Timeline};
@@ -12,80 +12,42 @@ use crate::compare::jvm::Launch;
 use crate::compare::results::Run;
 use crate::compare::statistics::Estimate;
 
-pub fn page(summary: &Summary) -> String {
-    let title = format!("Collectors compared: {}", summary.collectors.join(", "));
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                title { (title) }
-                style { (PreEscaped(include_str!("page.css"))) }
-            }
-            body {
-                h1 { "Collectors compared" }
-                p { @for line in summary.preface() { (line) br; } }
-                @if !summary.warnings.is_empty() {
-                    ul #warnings { @for warning in &summary.warnings { li { (warning) } } }
-                }
-                (times(summary))
-                section #timelines { h2 { "Longest pauses" } (timelines(summary)) (parallelism(summary)) }
-                section #locality { h2 { "Locality" } (locality(summary)) }
-                section #traffic { h2 { "Traffic between nodes" } (traffic(summary)) }
-                section #settings { h2 { "Settings" } (settings(summary)) }
-            }
-        }
+pub const MEANING_OF_SHARES: &str = "The first three are shares that stay on one node: of objects \
+    scanned, of references, and of copies. Imbalance is the standard deviation of bytes per node over \
+    their mean, and idle is the workers' share of the pauses without work. Counts cover the whole \
+    process; those on virtual nodes show no speed.";
+
+pub fn page(summary: &Summary) -> Page {
+    let ratios = |metrics: &[_]| plots::ratios(summary, metrics);
+    let pauses = plots::percentiles(summary, &PAUSES, "pause");
+    let latencies = plots::percentiles(summary, &LATENCIES, "latency");
+    let sections = vec![
+        Section {
+            before: table(summary),
+            ..Section::of("ratios", "Ratios", ratios(&[TIME, GC_TIME]))
+        },
+        Section::of(
+            "heap",
+            "Time against heap size",
+            plots::against_heap(summary),
+        ),
+        Section::of("cpu", "CPU time", ratios(&[CPU_TIME])),
+        Section::of("pauses", "Pause percentiles", pauses),
+        Section::of("latency", "Latency of requests", latencies),
+        Section::of("scaling", "Scaling", plots::against_threads(summary)),
+        timelines(summary),
+        Section::text("locality", "Locality", locality(summary)),
+        traffic(summary),
+        settings(summary),
+    ];
+    let page = Page {
+        title: format!("Collectors compared: {}", summary.collectors.join(", ")),
+        heading: "Collectors compared".into(),
+        preface: summary.preface(),
+        warnings: summary.warnings.clone(),
+        sections,
     };
-    page.into_string() + "\n"
-}
-
-fn times(summary: &Summary) -> Markup {
-    let no_ratio = "There is no ratio: it takes two collectors that both finish.";
-    html! {
-        section #ratios {
-            h2 { "Ratios" }
-            (table(summary))
-            (charts(plots::ratios(summary, &[TIME, GC_TIME]), no_ratio))
-        }
-        section #heap {
-            h2 { "Time against heap size" }
-            (charts(plots::against_heap(summary), "This takes several heaps, as in --heap-multiple 2,3,4."))
-        }
-        section #cpu {
-            h2 { "CPU time" }
-            (charts(plots::ratios(summary, &[CPU_TIME]), no_ratio))
-        }
-        section #pauses {
-            h2 { "Pause percentiles" }
-            (charts(plots::percentiles(summary, &PAUSES, "pause"), "No collector logged a pause in every round."))
-        }
-        @if LATENCIES.iter().any(|metric| summary.has(metric)) {
-            section #latency {
-                h2 { "Latency of requests" }
-                (charts(plots::percentiles(summary, &LATENCIES, "latency"), ""))
-            }
-        }
-        section #scaling {
-            h2 { "Scaling" }
-            (charts(plots::against_threads(summary), "This takes several counts of threads, as in --threads 1,2,4."))
-        }
-    }
-}
-
-fn charts(charts: Vec<Chart>, otherwise: &str) -> Markup {
-    figures(charts.iter().filter_map(Chart::render).collect(), otherwise)
-}
-
-fn figures(figures: Vec<Markup>, otherwise: &str) -> Markup {
-    html! {
-        @if figures.is_empty() {
-            p.absent { (otherwise) }
-        } @else {
-            div.figures { @for figure in figures { (figure) } }
-        }
-    }
+    page.with_note(summary.virtual_note())
 }
 
 fn table(summary: &Summary) -> Markup {
@@ -135,7 +97,7 @@ fn passed<'a>(summary: &'a Summary) -> Vec<(&'a str, &'a str, Vec<&'a Run>)> {
     rows
 }
 
-fn timelines(summary: &Summary) -> Markup {
+fn timelines(summary: &Summary) -> Section {
     let mut timelines = Vec::new();
     for (heading, collector, runs) in passed(summary) {
         timelines.extend(runs.into_iter().find_map(|run| {
@@ -147,13 +109,7 @@ fn timelines(summary: &Summary) -> Markup {
             })
         }));
     }
-    let otherwise = if summary.results.has_timelines() {
-        "No collector recorded a pause and passed all its runs."
-    } else {
-        "Run the comparison with --timeline to see inside the longest pause of each of MMTk's collectors."
-    };
-    html! {
-        (figures(timeline::render(&timelines), otherwise))
+    let after = html! {
         @if !timelines.is_empty() {
             p.note {
                 "Each is the longest pause of all rounds, with a row for each worker. Grey is waiting, and white is time "
@@ -161,6 +117,12 @@ fn timelines(summary: &Summary) -> Markup {
                 "The legend's times are sums over all rows."
             }
         }
+        (parallelism(summary))
+    };
+    Section {
+        figures: timeline::draw(&timelines),
+        after,
+        ..Section::text("timelines", "Longest pauses", Markup::default())
     }
 }
 
@@ -216,10 +178,7 @@ fn locality(summary: &Summary) -> Markup {
     let rows =
         Vec::from_iter(counted(summary).filter(|row| row.2.shares.contains_key("gc_access")));
     if rows.is_empty() {
-        return figures(
-            Vec::new(),
-            "Locality is counted with an option, as in NumaGiC:count_locality=true.",
-        );
+        return Markup::default();
     }
     html! {
         table {
@@ -239,46 +198,21 @@ fn locality(summary: &Summary) -> Markup {
                 }
             }
         }
-        p.note {
-            "The first three are shares that stay on one node: of objects scanned, of references, and of copies. "
-            "Imbalance is the standard deviation of bytes per node over their mean, and idle is the workers' share "
-            "of the pauses without work. Counts cover the whole process; those on virtual nodes show no speed."
-        }
+        p.note { (MEANING_OF_SHARES) }
     }
 }
 
-fn traffic(summary: &Summary) -> Markup {
+pub fn traffic(summary: &Summary) -> Section {
     let figure = |(heading, collector, traffic): (&str, &str, &Traffic)| {
-        let matrix = traffic.matrix.as_ref().filter(|matrix| matrix.len() > 1)?;
-        let most = matrix.iter().flatten().copied().fold(1.0, f64::max);
-        Some(html! {
-            figure {
-                figcaption { (collector) br; (heading) }
-                table.matrix {
-                    tr { th {} @for node in 0..matrix.len() { th { "to " (node) } } }
-                    @for (node, row) in matrix.iter().enumerate() {
-                        tr {
-                            th { "from " (node) }
-                            @for sent in row {
-                                td style=(format!("background:rgba(86,180,233,{:.2})", sent / most)) {
-                                    (format!("{sent:.0}"))
-                                }
-                            }
-                        }
-                    }
-                }
-                p.note { "References sent in a mean run, counted on " (traffic.topology()) "." }
-            }
-        })
+        super::matrix::draw(format!("messages of {collector}: {heading}"), traffic)
     };
-    figures(
-        counted(summary).filter_map(figure).collect(),
-        "No collector counted messages between nodes. NumaGiC sends them when it has several, \
-         as in NumaGiC:numa_topology=virtual:4:threads=4:count_locality=true.",
-    )
+    Section {
+        figures: counted(summary).filter_map(figure).collect(),
+        ..Section::text("traffic", "Traffic between nodes", Markup::default())
+    }
 }
 
-fn settings(summary: &Summary) -> Markup {
+pub fn settings(summary: &Summary) -> Section {
     let results = summary.results;
     let machine = &results.machine;
     let known = |text: &Option<String>| text.clone().unwrap_or("unknown".into());
@@ -297,7 +231,7 @@ fn settings(summary: &Summary) -> Markup {
         ("JDK", results.jdk.version.join("; ")),
         ("checksum of its libraries", results.jdk.build.clone()),
     ];
-    html! {
+    let list = html! {
         dl {
             @for (name, fact) in facts { dt { (name) } dd { (fact) } }
             @for (collector, label) in summary.collectors.iter().enumerate() {
@@ -307,7 +241,8 @@ fn settings(summary: &Summary) -> Markup {
                 }
             }
         }
-    }
+    };
+    Section::text("settings", "Settings", list)
 }
 
 fn command_line(launch: &Launch) -> String {

@@ -23,7 +23,7 @@ pub fn all() -> impl Iterator<Item = Metric> {
     [[TIME, GC_TIME, CPU_TIME, MEMORY], PAUSES, LATENCIES]
         .into_iter()
         .flatten()
-        .chain([MUTATOR_TIME])
+        .chain([MUTATOR_TIME, NODE_LOADS, REMOTE_LOADS])
 }
 
 pub const TIME: Metric = Metric {
@@ -56,6 +56,18 @@ const MEMORY: Metric = Metric {
     unit: "MiB",
     read: |run| Some(run.usage.max_resident_kib as f64 / 1024.0),
 };
+const NODE_LOADS: Metric = Metric {
+    key: "node_loads",
+    title: "node loads",
+    unit: "million",
+    read: |run| Some(run.node_loads?.loads as f64 / 1e6),
+};
+pub const REMOTE_LOADS: Metric = Metric {
+    key: "remote_loads",
+    title: "remote loads",
+    unit: "million",
+    read: |run| Some(run.node_loads?.misses as f64 / 1e6),
+};
 const P50_PAUSE: Metric = Metric {
     key: "p50_pause",
     title: "p50 pause",
@@ -68,7 +80,7 @@ const P90_PAUSE: Metric = Metric {
     unit: "ms",
     read: |run| run.pauses.as_ref()?.p90_ms,
 };
-const P99_PAUSE: Metric = Metric {
+pub const P99_PAUSE: Metric = Metric {
     key: "p99_pause",
     title: "p99 pause",
     unit: "ms",
@@ -142,6 +154,20 @@ impl Metric {
                 .map(|ratios| geometric_mean(ratios))
                 .collect::<Option<Vec<_>>>()?,
         )
+    }
+
+    /// How many times smaller the figure is `of` one case and collector than `over` another. Each
+    /// round that both have run is one sample.
+    pub fn speed_up(
+        &self,
+        results: &Results,
+        of: (usize, usize),
+        over: (usize, usize),
+    ) -> Option<Estimate> {
+        let references = self.by_round(results, over.0, over.1)?;
+        let rounds = self.by_round(results, of.0, of.1)?.into_iter();
+        let samples = rounds.filter_map(|(round, value)| Some(references.get(&round)? / value));
+        Estimate::of(&Vec::from_iter(samples))
     }
 
     /// `None` if any run failed or lacks the figure: a mean of the rest would flatter the collector.

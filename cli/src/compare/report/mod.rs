@@ -1,12 +1,17 @@
-//! What is made of a result file: a table for the terminal, JSON, CSV and an HTML page.
+//! What is made of a result file: a table for the terminal, JSON, CSV, an HTML page and SVG figures.
 
-mod chart;
-mod csv;
-mod html;
-mod metric;
-mod noise;
-mod plots;
-mod summary;
+pub mod chart;
+pub mod colours;
+pub mod csv;
+pub mod html;
+pub mod locality;
+mod matrix;
+pub mod metric;
+pub mod noise;
+pub mod page;
+pub mod plots;
+pub mod summary;
+pub mod svg;
 mod table;
 mod timeline;
 pub mod traffic;
@@ -19,12 +24,13 @@ use anyhow::{ensure, Context, Result};
 
 use super::collector::{self, Collector};
 use super::results::Results;
+use page::Page;
 use summary::Summary;
 
 /// In place of a file.
 const STANDARD_OUTPUT: &str = "-";
 
-type Render = fn(&Summary) -> Result<Vec<u8>>;
+type Render = fn(&Summary, &Page) -> Result<Vec<u8>>;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -32,9 +38,8 @@ pub struct Args {
     /// The collector that the others are divided by [default: Parallel if listed, else the first]
     #[arg(long, value_name = "COLLECTOR")]
     baseline: Option<String>,
-    /// Write a report with plots, as one self-contained page
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    pictures: Pictures,
     /// Write the figures and ratios as CSV; - prints them in place of the table
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
@@ -43,14 +48,36 @@ pub struct Args {
     json: Option<PathBuf>,
 }
 
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Pictures {
+    /// Write a report with plots, as one self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write each plot to this folder, as an SVG file with its title and legend
+    #[arg(long, value_name = "DIR")]
+    svg: Option<PathBuf>,
+}
+
+impl From<Pictures> for Args {
+    fn from(pictures: Pictures) -> Self {
+        Self {
+            baseline: None,
+            pictures,
+            csv: None,
+            json: None,
+        }
+    }
+}
+
 impl Args {
     fn exports(&self) -> impl Iterator<Item = (&'static str, &Path, Render)> {
         let formats: [(_, _, Render); 3] = [
-            ("--html", &self.html, |summary| {
-                Ok(html::page(summary).into())
+            ("--html", &self.pictures.html, |_, page| {
+                Ok(page.html().into())
             }),
-            ("--csv", &self.csv, csv::render),
-            ("--json", &self.json, |summary| {
+            ("--csv", &self.csv, |summary, _| csv::render(summary)),
+            ("--json", &self.json, |summary, _| {
                 Ok((serde_json::to_string_pretty(summary)? + "\n").into())
             }),
         ];
@@ -62,6 +89,15 @@ impl Args {
     /// Fails now if writing would fail after hours of runs, or would replace results.
     pub fn check(&self, collectors: &[Collector], result_file: Option<&Path>) -> Result<()> {
         collector::baseline(collectors, self.baseline.as_deref())?;
+        if let Some(folder) = &self.pictures.svg {
+            ensure!(
+                folder != Path::new(STANDARD_OUTPUT),
+                "--svg writes several files, so it takes a folder"
+            );
+            fs::create_dir_all(folder)
+                .and_then(|()| tempfile::tempfile_in(folder))
+                .with_context(|| format!("--svg cannot write in {}", folder.display()))?;
+        }
         let mut trials = Vec::new();
         let mut taken = Vec::new();
         for (option, path, _) in self.exports() {
@@ -90,17 +126,38 @@ impl Args {
         Ok(())
     }
 
-    /// The files come first, so that a closed pipe loses none.
     pub fn write(&self, results: &Results, result_file: &Path) -> Result<()> {
+        self.write_as(results, result_file, html::page, |summary| {
+            table::write(&mut io::stdout(), summary)
+        })
+    }
+
+    /// The files come before the table, so that a closed pipe loses none.
+    pub fn write_as(
+        &self,
+        results: &Results,
+        result_file: &Path,
+        page: fn(&Summary) -> Page,
+        print_table: fn(&Summary) -> io::Result<()>,
+    ) -> Result<()> {
         let baseline = collector::baseline(&results.collectors, self.baseline.as_deref())?;
         let summary = Summary::of(
             results,
             baseline,
             result_file.parent().unwrap_or(Path::new("")),
         );
+        let page = page(&summary);
+        if let Some(folder) = &self.pictures.svg {
+            svg::write_all(folder, page.figures())?;
+            eprintln!(
+                "Wrote {} figures in {}",
+                page.figures().count(),
+                folder.display()
+            );
+        }
         let mut printed = None;
         for (_, path, render) in self.exports() {
-            let bytes = render(&summary)?;
+            let bytes = render(&summary, &page)?;
             if path == Path::new(STANDARD_OUTPUT) {
                 printed = Some(bytes);
                 continue;
@@ -121,10 +178,17 @@ impl Args {
                 }
                 io::stdout().write_all(&bytes)?;
             }
-            None => table::write(&mut io::stdout(), &summary)?,
+            None => print_table(&summary)?,
         }
         Ok(())
     }
+}
+
+/// Replaces the file in one step: whenever we are stopped, it is whole.
+pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
+    let partial = path.with_extension("partial");
+    fs_err::write(&partial, content)?;
+    fs_err::rename(&partial, path)
 }
 
 /// Proof that a file can be written. One that did not exist goes again when this is dropped.

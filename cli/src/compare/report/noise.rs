@@ -67,7 +67,7 @@ fn spread(results: &Results) -> Option<String> {
     ))
 }
 
-fn load(results: &Results) -> Option<String> {
+pub fn load(results: &Results) -> Option<String> {
     let loads = passed(results).filter_map(|run| run.execution.usage.other_load);
     let high = Vec::from_iter(loads.filter(|load| *load > NOISY_LOAD));
     let worst = high.iter().copied().reduce(f64::max)?;
@@ -89,12 +89,18 @@ fn governor(results: &Results) -> Option<String> {
 
 fn crowding(results: &Results) -> Option<String> {
     let own = |collector: &collector::Collector| collector.options.get("threads")?.parse().ok();
-    let threads = results.runs.iter().map(|run| {
-        own(&results.collectors[run.slot.collector]).unwrap_or(results.cases[run.slot.case].threads)
+    let demands = results.runs.iter().map(|run| {
+        let case = &results.cases[run.slot.case];
+        let threads = own(&results.collectors[run.slot.collector]).unwrap_or(case.threads);
+        match case.binding.cpus.len() {
+            0 => (threads, results.machine.cpus),
+            bound => (threads, bound),
+        }
     });
-    let (threads, cpus) = (threads.max()?, results.machine.cpus);
-    (threads > cpus)
-        .then(|| format!("{threads} GC threads share {cpus} CPUs, so their times show no scaling."))
+    let (threads, cpus) = demands.filter(|(threads, cpus)| threads > cpus).max()?;
+    Some(format!(
+        "{threads} GC threads share {cpus} CPUs, so their times show no scaling."
+    ))
 }
 
 fn huge_pages(results: &Results) -> Option<String> {
@@ -103,7 +109,7 @@ fn huge_pages(results: &Results) -> Option<String> {
         .then(|| "The kernel has transparent huge pages off, so --huge-pages had no effect.".into())
 }
 
-fn no_collection(results: &Results) -> Option<String> {
+pub fn no_collection(results: &Results) -> Option<String> {
     let idle = passed(results).filter(|run| run.execution.gc_ms().is_none_or(|time| time == 0.0));
     let count = idle.count();
     (count > 0).then(|| {

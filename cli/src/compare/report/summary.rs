@@ -18,6 +18,7 @@ use crate::compare::statistics::Estimate;
 use crate::compare::{collector, fairness};
 
 pub const NO_FIGURE: &str = "-";
+pub const VIRTUAL_NOTE: &str = "Virtual topology: it shows no real speed.";
 
 #[derive(Serialize)]
 pub struct Summary<'a> {
@@ -105,10 +106,11 @@ impl<'a> Summary<'a> {
         };
         let alike = results.cases_by(Case::chosen_terms);
         let is_sweep = alike.len() > 1;
-        let means = alike
-            .into_iter()
-            .filter(|cases| cases.len() > 1 && labels.len() > 1);
-        let mut warnings = fairness::unequal_settings(&results.collectors);
+        let means = alike.into_iter().filter_map(|mut cases| {
+            cases.retain(|case| results.counts_in_means(*case));
+            (cases.len() > 1 && labels.len() > 1).then_some(cases)
+        });
+        let mut warnings = fairness::warnings(results, folder);
         warnings.extend(noise::warnings(results));
         Self {
             results,
@@ -138,14 +140,27 @@ impl<'a> Summary<'a> {
 
     /// The columns of the main table.
     pub fn headline(&self) -> Vec<Metric> {
-        let latency = Some(metric::P99_LATENCY).filter(|metric| self.has(metric));
-        metric::HEADLINE.into_iter().chain(latency).collect()
+        let optional = [metric::P99_LATENCY, metric::REMOTE_LOADS].into_iter();
+        let optional = optional.filter(|metric| self.has(metric));
+        metric::HEADLINE.into_iter().chain(optional).collect()
+    }
+
+    /// What every figure must say if any collector ran on imagined nodes.
+    pub fn virtual_note(&self) -> Option<&'static str> {
+        let collectors = self.results.collectors.iter();
+        let mut topologies = collectors.filter_map(|one| one.options.get("numa_topology"));
+        let is_virtual = topologies.any(|name| name.to_lowercase().starts_with("virtual"));
+        is_virtual.then_some(VIRTUAL_NOTE)
     }
 
     /// What a reader must know to read the main table.
     pub fn preface(&self) -> Vec<String> {
         let results = self.results;
         let mut lines = vec![results.jdk.release().into(), results.machine.to_string()];
+        for (label, collector) in iter::zip(&self.collectors, &results.collectors) {
+            let own = collector.jdk.as_ref();
+            lines.extend(own.map(|jdk| format!("{label} runs on {}", jdk.release())));
+        }
         if !results.jdk.flags.is_empty() {
             lines.push(format!(
                 "Every collector has {}",
@@ -162,6 +177,13 @@ impl<'a> Summary<'a> {
             .any(|run| run.execution.iteration.is_some())
         {
             lines.push("Times and pauses are those of DaCapo's last iteration.".into());
+        }
+        if results
+            .runs
+            .iter()
+            .any(|run| run.execution.timed_part.is_some())
+        {
+            lines.push("Times and pauses are those of the part that the program marked.".into());
         }
         if results.has_timelines() {
             lines.push("MMTk's collectors recorded a timeline, which adds to their times.".into());
@@ -193,14 +215,19 @@ impl Row {
 
     /// Such as `1.04 [0.98, 1.10]`, or for the baseline `2.31 s`.
     pub fn cell(&self, metric: &Metric) -> String {
-        let text = if self.shows_ratios {
-            self.ratio(metric).map(|ratio| ratio.to_string())
-        } else {
-            self.value(metric).map(|value| {
-                let decimals = if value.mean < 100.0 { 2 } else { 0 };
-                format!("{:.decimals$} {}", value.mean, metric.unit)
-            })
-        };
+        if !self.shows_ratios {
+            return self.own_figure(metric);
+        }
+        let text = self.ratio(metric).map(|ratio| ratio.to_string());
+        text.unwrap_or(NO_FIGURE.into())
+    }
+
+    /// Such as `2.31 s`.
+    pub fn own_figure(&self, metric: &Metric) -> String {
+        let text = self.value(metric).map(|value| {
+            let decimals = if value.mean < 100.0 { 2 } else { 0 };
+            format!("{:.decimals$} {}", value.mean, metric.unit)
+        });
         text.unwrap_or(NO_FIGURE.into())
     }
 }

@@ -1,10 +1,12 @@
-//! The longest pauses as inline SVG: a row for each worker, grouped by node and coloured by phase.
+//! The longest pauses as figures: a row for each worker, grouped by node and coloured by phase.
 
 use std::collections::BTreeMap;
 
 use maud::{html, Markup};
 
-use super::chart::{self, pixel, COLOURS};
+use super::chart::{self, pixel};
+use super::colours::{Paint, OKABE_ITO};
+use super::svg::{Svg, GRID};
 use crate::compare::longest_pause::{LongestPause, Phase, Row, COLUMNS, NAMED_PHASES, WAITING};
 
 const TOP: f64 = 6.0;
@@ -21,11 +23,8 @@ const GROUP_GAP: f64 = 4.0;
 /// For the phases that have no name. Its paler form would pass for waiting, so work does without it.
 const BLACK: &str = "#000000";
 const WAITING_GREYS: [&str; WAITING.len()] = ["#a0a0a0", "#d0d0d0"];
-const HUES: usize = COLOURS.len() - 1;
+const HUES: usize = OKABE_ITO.len() - 1;
 const _: () = assert!(NAMED_PHASES <= 2 * HUES);
-
-/// A colour and its opacity.
-type Paint = (&'static str, f64);
 
 pub struct Timeline<'a> {
     pub heading: &'a str,
@@ -55,41 +54,41 @@ impl Group<'_> {
     }
 }
 
-pub fn render(timelines: &[Timeline]) -> Vec<Markup> {
+pub fn draw(timelines: &[Timeline]) -> Vec<Svg> {
     let common = commonest_phases(timelines);
-    let figure = |timeline: &Timeline| timeline.render(&paints(&timeline.pause.phases, &common));
+    let figure = |timeline: &Timeline| timeline.draw(&paints(&timeline.pause.phases, &common));
     timelines.iter().map(figure).collect()
 }
 
 impl Timeline<'_> {
-    fn render(&self, paints: &[Paint]) -> Markup {
+    fn draw(&self, paints: &[Paint]) -> Svg {
         let pause = self.pause;
         let (groups, bottom) = layout(&pause.rows);
-        let height = bottom + AXIS_HEIGHT;
         let phases = || pause.phases.iter().zip(paints);
-        html! {
-            figure {
-                figcaption { (self.collector) br; (self.heading) }
-                svg width=(WIDTH) height=(height) viewBox=(format!("0 0 {WIDTH} {height}")) role="img"
-                    aria-label=(format!("longest pause of {}: {}", self.collector, self.heading)) {
-                    (time_axis(pause.pause_ms, bottom))
-                    @for group in &groups { (labels(group)) }
-                    @for ((phase, (colour, opacity)), outline) in phases().zip(outlines(&groups, paints.len())) {
-                        @if !outline.is_empty() {
-                            path.phase fill=(colour) opacity=(opacity) d=(outline) { title { (describe(phase)) } }
+        let cause = pause.cause.as_ref().map(|cause| format!(" Cause: {cause}"));
+        Svg {
+            title: format!("longest pause of {}: {}", self.collector, self.heading),
+            width: WIDTH,
+            height: bottom + AXIS_HEIGHT,
+            drawing: html! {
+                (time_axis(pause.pause_ms, bottom))
+                @for group in &groups { (labels(group)) }
+                @for ((phase, (colour, opacity)), outline) in phases().zip(outlines(&groups, paints.len())) {
+                    @if !outline.is_empty() {
+                        path.phase shape-rendering="crispEdges" fill=(colour) opacity=(opacity) d=(outline) {
+                            title { (describe(phase)) }
                         }
                     }
                 }
-                ul.legend style=(format!("max-width:{WIDTH}px")) {
-                    @for (phase, (colour, opacity)) in phases() {
-                        li { i style=(format!("background:{colour};opacity:{opacity}")) {} (describe(phase)) }
-                    }
-                }
-                p.note {
-                    "A " (pause.kind) " pause of " (format!("{:.2}", pause.pause_ms)) " ms, in round " (self.round) "."
-                    @if let Some(cause) = &pause.cause { " Cause: " (cause) }
-                }
-            }
+            },
+            legend: Vec::from_iter(phases().map(|(phase, paint)| (*paint, describe(phase)))),
+            notes: vec![format!(
+                "A {} pause of {:.2} ms, in round {}.{}",
+                pause.kind,
+                pause.pause_ms,
+                self.round,
+                cause.unwrap_or_default()
+            )],
         }
     }
 }
@@ -124,7 +123,7 @@ fn layout(rows: &[Row]) -> (Vec<Group<'_>>, f64) {
 fn labels(group: &Group) -> Markup {
     let baseline = |top: f64, height: f64| top + height / 2.0 + 4.0;
     html! {
-        line.grid x1="0" x2=(LEFT + PLOT_WIDTH) y1=(group.top - GROUP_GAP / 2.0) y2=(group.top - GROUP_GAP / 2.0) {}
+        line stroke=(GRID) x1="0" x2=(LEFT + PLOT_WIDTH) y1=(group.top - GROUP_GAP / 2.0) y2=(group.top - GROUP_GAP / 2.0) {}
         text x="0" y=(baseline(group.top, group.height())) { (group.label) }
         @if group.row_height >= LABEL_HEIGHT {
             @for (row, top) in group.placed_rows() {
@@ -143,7 +142,7 @@ fn time_axis(pause_ms: f64, bottom: f64) -> Markup {
     html! {
         @for time in times.filter(|time| *time <= pause_ms) {
             @let x = pixel(LEFT + time / pause_ms * PLOT_WIDTH);
-            line.grid x1=(x) x2=(x) y1=(TOP) y2=(bottom) {}
+            line stroke=(GRID) x1=(x) x2=(x) y1=(TOP) y2=(bottom) {}
             text x=(x) y=(bottom + 13.0) text-anchor="middle" { (format!("{time:.decimals$}")) }
         }
         text x=(LEFT + PLOT_WIDTH / 2.0) y=(bottom + AXIS_HEIGHT - 6.0) text-anchor="middle" {
@@ -212,7 +211,7 @@ fn paints(phases: &[Phase], common: &[&str]) -> Vec<Paint> {
         }
         let style = common.iter().position(|common| *common == name);
         let style = style.or_else(|| free.next())?;
-        let mut hues = COLOURS.into_iter().filter(|colour| *colour != BLACK);
+        let mut hues = OKABE_ITO.into_iter().filter(|colour| *colour != BLACK);
         let opacity = if style < HUES { 1.0 } else { 0.45 };
         Some((hues.nth(style % HUES)?, opacity))
     };

@@ -1,0 +1,367 @@
+//! What runs, in which order and at which size.
+//!
+//! A *step* is one round of one part. The steps have a fixed order of importance, and there are more
+//! of them than most budgets hold. The study goes through them once, and makes each that fits in the
+//! time left. A part's size is chosen when its first step is due, from the runs made by then.
+
+use std::time::Duration;
+
+use super::costs::Costs;
+use super::experiments::{Experiment, BUILT_IN, DACAPO, SIZING};
+use super::folder::Entry;
+use super::host::Host;
+use super::part::{self, Part, Subject};
+use crate::compare::heap::Mebibytes;
+use crate::compare::report::metric::TIME;
+
+/// With this many usual runs in the budget, a quarter of it gives every experiment a round on 8
+/// nodes, and the rest gives intervals and more workloads.
+const RUNS_IN_BUDGET: f64 = 400.0;
+const SMALLEST_LIVE: Mebibytes = Mebibytes(8);
+/// A size is trusted if a trial run had at least one part in this many of it.
+const EXTRAPOLATION: u64 = 3;
+const TRIAL_GROWTH: u64 = 8;
+/// It takes seconds even if the workload gains nothing from many CPUs.
+const LARGEST_FIRST_TRIAL: Mebibytes = Mebibytes(256);
+/// The rounds that give a first useful interval.
+const FIRST_ROUNDS: usize = 3;
+
+pub struct Step<'a> {
+    pub experiment: &'static Experiment,
+    pub subject: &'a Subject,
+    /// From 0.
+    pub round: usize,
+    is_first_workload: bool,
+}
+
+pub struct Plan<'a> {
+    pub host: &'a Host,
+    pub steps: Vec<Step<'a>>,
+    /// The seconds that a run on the whole machine should take, after its start-up.
+    pub usual_run: f64,
+}
+
+/// The steps of one part that are expected to fit.
+pub struct Expected {
+    pub part: Part,
+    pub rounds: usize,
+    pub runs: usize,
+    pub seconds: f64,
+    /// From now until the first of them ends.
+    pub first_ends: f64,
+}
+
+/// DaCapo's runs cannot be sized, so they get half of the budget.
+pub fn usual_run(budget: Duration, has_dacapo: bool) -> f64 {
+    budget.as_secs_f64() / RUNS_IN_BUDGET / if has_dacapo { 2.0 } else { 1.0 }
+}
+
+impl Step<'_> {
+    /// The lower, the sooner.
+    fn rank(&self) -> (usize, usize) {
+        let experiment = self.experiment;
+        let is_whole_machine = experiment.tries_built_in() || experiment.id == DACAPO;
+        let pass = match (self.is_first_workload, self.round) {
+            (_, FIRST_ROUNDS..) => 6,
+            (true, 0) => 0,
+            (true, _) if experiment.is_central => 1,
+            (false, 0) if is_whole_machine => 2,
+            (true, _) => 3,
+            (false, 0) => 4,
+            (false, _) => 5,
+        };
+        (pass, self.round)
+    }
+}
+
+impl<'a> Plan<'a> {
+    /// Each experiment comes with its subjects, and both are in their order of importance.
+    pub fn new(
+        host: &'a Host,
+        experiments: &[(&'static Experiment, Vec<&'a Subject>)],
+        usual_run: f64,
+        rounds: usize,
+    ) -> Self {
+        let mut steps = Vec::new();
+        for &(experiment, ref subjects) in experiments {
+            for (index, &subject) in subjects.iter().enumerate() {
+                steps.extend((0..rounds).map(|round| {
+                    (
+                        index,
+                        Step {
+                            experiment,
+                            subject,
+                            round,
+                            is_first_workload: index == 0 && experiment.id != DACAPO,
+                        },
+                    )
+                }));
+            }
+        }
+        // Every experiment's second workload comes before any third, but DaCapo after all of ours.
+        steps.sort_by_key(|(index, step)| (step.rank(), step.experiment.id == DACAPO, *index));
+        Self {
+            host,
+            steps: steps.into_iter().map(|(_, step)| step).collect(),
+            usual_run,
+        }
+    }
+
+    pub fn costs(&self, entries: &[Entry]) -> Costs {
+        let mut costs = Costs::default();
+        for entry in entries {
+            let shares = self.host.shares(entry.part.experiment.sweep);
+            let variants = entry.part.variants();
+            for run in entry.runs().iter().filter(|run| run.execution.finished()) {
+                let (share, (label, _)) = (&shares[run.slot.case], variants[run.slot.collector]);
+                let (whole, timed) = (run.execution.usage.wall_ms, run.execution.time_ms());
+                costs.add(entry.part.job(share, label), whole / 1e3, timed / 1e3);
+            }
+        }
+        costs
+    }
+
+    /// The step's part as it was begun, or else as it would be begun now. `None` if its workload
+    /// failed its first trial run, or does not fit in memory at any size.
+    pub fn part(&self, step: &Step, entries: &[Entry], costs: &Costs) -> Option<Part> {
+        let experiment = step.experiment;
+        let same_workload = || {
+            let parts = entries.iter().map(|entry| &entry.part);
+            parts.filter(|part| part.workload == step.subject.name() && !part.is_trial())
+        };
+        if let Some(begun) = same_workload().find(|part| part.experiment.id == experiment.id) {
+            return Some(begun.clone());
+        }
+        let built_in = if experiment.tries_built_in() && step.is_first_workload {
+            BUILT_IN.map(String::from).into()
+        } else {
+            vec![best_built_in(entries)]
+        };
+        // Experiments of one shape share a size, so that their figures can be read together.
+        let shape = |experiment: &Experiment| (experiment.sweep, experiment.length);
+        let part = match same_workload().find(|part| shape(part.experiment) == shape(experiment)) {
+            Some(alike) => alike.clone(),
+            None => self.sized(experiment, step.subject, entries, costs)?,
+        };
+        Some(Part {
+            experiment,
+            built_in,
+            ..part
+        })
+    }
+
+    fn at(
+        &self,
+        experiment: &'static Experiment,
+        subject: &Subject,
+        live: Option<Mebibytes>,
+    ) -> Part {
+        Part {
+            experiment,
+            workload: subject.name().into(),
+            live_mib: live,
+            heap_mib: part::heap_for(subject, live, self.host),
+            built_in: Vec::new(),
+        }
+    }
+
+    /// The largest that the smallest share of the machine holds, and runs in the experiment's time.
+    fn sized(
+        &self,
+        experiment: &'static Experiment,
+        subject: &Subject,
+        entries: &[Entry],
+        costs: &Costs,
+    ) -> Option<Part> {
+        let smallest = &self.host.shares(experiment.sweep)[0];
+        let fits = |part: &Part| part.heap_mib <= self.host.largest_heap(smallest);
+        if let Subject::Dacapo(_) = subject {
+            return Some(self.at(experiment, subject, None)).filter(fits);
+        }
+        let is_quick = |part: &Part| {
+            let cost = costs.of(&part.job(smallest, experiment.variants[0].name));
+            cost.work <= self.usual_run * experiment.length
+        };
+        // After a failure, only what has passed is safe.
+        let most = match trials(entries, subject).any(Entry::has_failed) {
+            true => largest_passed(entries, subject)?.0,
+            false => u64::MAX,
+        };
+        // 8, 12, 16, 24, 32 MiB and so on.
+        let sizes = (0..).map(|rung| (SMALLEST_LIVE.0 / 2 * (2 + rung % 2)) << (rung / 2));
+        let sizes = sizes.take_while(|live| *live <= most);
+        let parts = sizes.map(|live| self.at(experiment, subject, Some(Mebibytes(live))));
+        let mut parts = parts.take_while(fits);
+        let least = parts.next()?;
+        Some(parts.take_while(is_quick).last().unwrap_or(least))
+    }
+
+    /// The next trial run that the subject needs before a size for it can be trusted. The trials grow
+    /// towards that size, so that a wrong model costs little.
+    pub fn trial(&self, subject: &Subject, entries: &[Entry], costs: &Costs) -> Option<Part> {
+        let is_sized =
+            |entry: &Entry| entry.part.workload == subject.name() && !entry.part.is_trial();
+        if entries.iter().any(is_sized) || trials(entries, subject).any(Entry::has_failed) {
+            return None;
+        }
+        let wanted = self.sized(&SIZING, subject, entries, costs)?.live_mib?.0;
+        let live = match largest_passed(entries, subject) {
+            None => (wanted / TRIAL_GROWTH).clamp(SMALLEST_LIVE.0, LARGEST_FIRST_TRIAL.0),
+            Some(tried) if tried.0 * EXTRAPOLATION >= wanted => return None,
+            Some(tried) => (wanted / 2).min(tried.0 * TRIAL_GROWTH),
+        };
+        Some(self.at(&SIZING, subject, Some(Mebibytes::at_least(live as f64))))
+    }
+
+    /// The seconds of each run that the part lacks in that round.
+    pub fn lacking(&self, part: &Part, round: usize, entries: &[Entry], costs: &Costs) -> Vec<f64> {
+        let shares = self.host.shares(part.experiment.sweep);
+        let variants = part.variants();
+        let entry = entries
+            .iter()
+            .find(|entry| entry.part.name() == part.name());
+        let runs = entry.map_or(&[][..], Entry::runs);
+        let mut seconds = Vec::new();
+        for (case, share) in shares.iter().enumerate() {
+            for (collector, (label, _)) in variants.iter().enumerate() {
+                let mut own = runs
+                    .iter()
+                    .filter(|run| (run.slot.case, run.slot.collector) == (case, collector));
+                // A collector that could not finish does not try again.
+                if own.all(|run| run.slot.round != round && run.execution.finished()) {
+                    seconds.push(costs.of(&part.job(share, label)).seconds());
+                }
+            }
+        }
+        seconds
+    }
+
+    /// What the steps from `first` on would make of the time, in the order in which the parts begin.
+    pub fn forecast(&self, first: usize, entries: &[Entry], time: Duration) -> Vec<Expected> {
+        let costs = self.costs(entries);
+        let mut expected: Vec<Expected> = Vec::new();
+        let mut spent = 0.0;
+        for step in &self.steps[first..] {
+            let Some(part) = self.part(step, entries, &costs) else {
+                continue;
+            };
+            let runs = self.lacking(&part, step.round, entries, &costs);
+            let left = time.as_secs_f64() - spent;
+            let seconds = runs.iter().sum::<f64>();
+            if runs.is_empty() || !is_made(seconds, left, expected.is_empty()) {
+                continue;
+            }
+            let seconds = seconds.min(left);
+            spent += seconds;
+            let index = expected
+                .iter()
+                .position(|one| one.part.name() == part.name());
+            let index = index.unwrap_or_else(|| {
+                expected.push(Expected {
+                    part,
+                    rounds: 0,
+                    runs: 0,
+                    seconds: 0.0,
+                    first_ends: spent,
+                });
+                expected.len() - 1
+            });
+            expected[index].rounds += 1;
+            expected[index].runs += runs.len();
+            expected[index].seconds += seconds;
+        }
+        expected
+    }
+}
+
+/// The most important step is begun even if it cannot end, so that every budget makes progress.
+pub fn is_made(seconds: f64, seconds_left: f64, is_first: bool) -> bool {
+    is_first || seconds <= seconds_left
+}
+
+fn trials<'a>(entries: &'a [Entry], subject: &'a Subject) -> impl Iterator<Item = &'a Entry> {
+    let is_trial = |entry: &&Entry| entry.part.is_trial() && entry.part.workload == subject.name();
+    entries.iter().filter(is_trial)
+}
+
+fn largest_passed(entries: &[Entry], subject: &Subject) -> Option<Mebibytes> {
+    let passed =
+        trials(entries, subject).filter(|entry| !entry.runs().is_empty() && !entry.has_failed());
+    passed.filter_map(|entry| entry.part.live_mib).max()
+}
+
+/// Once a part has taken one, all others take the same.
+fn best_built_in(entries: &[Entry]) -> String {
+    let chosen = entries
+        .iter()
+        .find_map(|entry| match &entry.part.built_in[..] {
+            [plan] => Some(plan.clone()),
+            _ => None,
+        });
+    let quickest = || {
+        let entry = entries.iter().find(|entry| entry.part.built_in.len() > 1)?;
+        let results = entry.results.as_ref()?;
+        let variants = entry.part.variants().into_iter().enumerate();
+        let times = variants.filter(|(_, (label, _))| BUILT_IN.contains(label));
+        let times = times
+            .filter_map(|(index, (label, _))| Some((TIME.value(results, 0, index)?.mean, label)));
+        Some(times.min_by(|a, b| a.0.total_cmp(&b.0))?.1.to_owned())
+    };
+    chosen.or_else(quickest).unwrap_or(BUILT_IN[0].into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compare::study::experiments::ALL;
+    use crate::compare::suite;
+
+    fn forecast(host: &Host, minutes: u64) -> Vec<Expected> {
+        let subjects =
+            ["warehouse", "tree"].map(|name| Subject::Scalable(suite::named(name).unwrap()));
+        let ours = ALL.iter().filter(|experiment| experiment.id != DACAPO);
+        let experiments = Vec::from_iter(ours.map(|one| (one, Vec::from_iter(&subjects))));
+        let budget = Duration::from_secs(minutes * 60);
+        Plan::new(host, &experiments, usual_run(budget, false), 5).forecast(0, &[], budget)
+    }
+
+    #[test]
+    fn an_hour_on_a_large_machine_gives_every_experiment_a_round_in_its_first_half() {
+        let host = Host::imagined(8, 32, 1024);
+        let expected = forecast(&host, 60);
+        assert!(expected.iter().map(|one| one.seconds).sum::<f64>() <= 3600.0);
+        for (experiment, one) in ALL[..ALL.len() - 1].iter().zip(&expected) {
+            assert_eq!(
+                (one.part.experiment.id, &*one.part.workload),
+                (experiment.id, "warehouse")
+            );
+            assert!(
+                one.first_ends < 1800.0 && one.rounds >= FIRST_ROUNDS,
+                "{}",
+                experiment.id
+            );
+        }
+        let whole = &expected[0].part;
+        assert!(
+            whole.live_mib > Some(Mebibytes(16 << 10)),
+            "{}",
+            whole.describe()
+        );
+        let collectors = whole.collectors(&host).unwrap();
+        let is_wide = |flag: &String| flag == "-XX:-UseCompressedOops";
+        assert!(collectors.iter().all(|one| one.flags.iter().any(is_wide)));
+    }
+
+    #[test]
+    fn however_long_the_budget_a_heap_fits_in_half_of_the_memory_that_it_may_use() {
+        for one in forecast(&Host::imagined(8, 32, 1024), 100_000) {
+            let most = if one.part.experiment.id == "nodes" {
+                64
+            } else {
+                512
+            };
+            let heap = one.part.heap_mib.0 >> 10;
+            assert!(most / 2 < heap && heap <= most, "{}", one.part.describe());
+        }
+    }
+}
