@@ -2,7 +2,8 @@
 # shellcheck shell=dash
 # The guest's first process: runs the commands that the host appended to the image, and halts.
 /bin/busybox --install -s /bin
-mkdir -p /proc /sys /tmp
+mkdir -p /dev /proc /sys /tmp
+mount -t devtmpfs dev /dev
 mount -t proc proc /proc
 mount -t sysfs sysfs /sys
 
@@ -12,6 +13,6 @@ java="/jdk/bin/java -XX:+UseThirdPartyHeap -XX:TieredStopAtLevel=1 -XX:-UsePerfD
 # the young generation is bounded, or the whole heap for BIBOP, which has no generations.
 probe="$java -Xms600m -Xmx600m -Xmn160m Placement"
 bibop_probe="env MMTK_PLAN=BIBOP $java -Xms160m -Xmx160m Placement"
-export java probe bibop_probe
+export java probe bibop_probe NUMAGC_CACHE=/cache
 sh -x /commands
 poweroff -f

@@ -1,4 +1,5 @@
-//! What a guest boots: Debian's cloud kernel, and a file system with BusyBox and this checkout's JDK.
+//! What a guest boots: Debian's cloud kernel, and a file system with BusyBox, and this checkout's
+//! JDK and command.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -16,13 +17,15 @@ const JAVA_SOURCES: [&str; 4] = [
     "Placement.java",
 ];
 
-const JDK_FILES: [&str; 12] = [
+const JDK_FILES: [&str; 14] = [
     "bin/java",
     "lib/jvm.cfg",
     "lib/modules",
     "lib/libjava.so",
     "lib/libjimage.so",
     "lib/libjli.so",
+    "lib/libmanagement.so",
+    "lib/libmanagement_ext.so",
     "lib/libnet.so",
     "lib/libnio.so",
     "lib/libzip.so",
@@ -90,8 +93,9 @@ fn build() -> Result<Image> {
         fs::create_dir_all(to.parent().expect("under the root"))?;
         symlink(from, to)
     };
-    let mut programs = vec![PathBuf::from("/usr/bin/numactl")];
+    let mut programs = vec![PathBuf::from("/usr/bin/numactl"), numagc(&jdk, &root)?];
     link(&programs[0], Path::new("bin/numactl"))?;
+    link(&programs[1], Path::new("bin/numagc"))?;
     link(Path::new("/bin/busybox"), Path::new("bin/busybox"))?;
     for file in JDK_FILES {
         link(&jdk.join(file), &Path::new("jdk").join(file))?;
@@ -109,6 +113,23 @@ fn build() -> Result<Image> {
         kernel: kernel()?,
         root,
     })
+}
+
+/// Builds the command, and has it compile `warehouse` into the guest's cache, which would take the
+/// guest a minute.
+fn numagc(jdk: &Path, root: &Path) -> Result<PathBuf> {
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("..");
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--locked", "--package", "numagc", "--target-dir"]);
+    output(cargo.arg(&target))?;
+    let numagc = target.join("debug/numagc");
+    output(
+        Command::new(&numagc)
+            .args("study --fetch --dry-run --workloads warehouse --java-home".split(' '))
+            .arg(jdk)
+            .env("NUMAGC_CACHE", root.join("cache")),
+    )?;
+    Ok(numagc)
 }
 
 /// The kernel is unpacked into the cache, since installing it would change how this machine boots.

@@ -2,6 +2,7 @@
 
 mod guest;
 mod image;
+mod study;
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
