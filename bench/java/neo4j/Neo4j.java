@@ -91,7 +91,7 @@ public final class Neo4j {
   }
 
   private static long runLive(LiveSize size) throws Exception {
-    int count = size.less(OWN_MEBIBYTES).count(12_000_000, 14_000_000);
+    int count = size.less(OWN_MEBIBYTES).count(12_000_000, 12_800_000);
     try (Team team = new Team()) {
       if (open != null) {
         team.runMany(count, i -> communities[i].discard());

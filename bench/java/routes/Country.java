@@ -17,8 +17,8 @@ final class Country {
   private static final int SIDE = 128;
   private static final int JUNCTIONS_PER_DISTRICT = SIDE * SIDE;
   private static final int JUNCTIONS_PER_MOTORWAY = 32;
-  /** Each renews the roads of a third of the junctions, so all replace the map about twice. */
-  private static final int HOURS = 7;
+  /** Each renews the roads of a third of the junctions, which are a quarter of the live data. */
+  private static final int HOURS = 6;
   private static final int REACH = 1_000;
 
   private final class District {

@@ -30,9 +30,9 @@ final class Web {
   private static final int PAGES_PER_SITE = 512;
   private static final int MAX_LINKS = 20;
   /** One link in so many leads to another site. */
-  private static final int LINKS_PER_EXIT = 64;
-  /** Enough to replace the live data about twice. */
-  private static final int ITERATIONS = 6;
+  private static final int LINKS_PER_EXIT = 128;
+  /** Each replaces over a quarter of the live data. */
+  private static final int ITERATIONS = 5;
   /** About 256 MiB, which keeps a partition's arrays short at any live size. */
   private static final int MAX_SITES_PER_PARTITION = 384;
   /** What Spark itself keeps in the heap. */
