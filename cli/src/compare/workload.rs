@@ -110,7 +110,6 @@ impl Workload {
     }
 
     /// Whether it has no libraries, or the cache holds them.
-    #[allow(dead_code)]
     pub fn builds_offline(&self) -> bool {
         let is_cached = |pom| cached(&self.libraries(pom), |_| bail!("not cached")).is_ok();
         self.file("pom.xml").is_none_or(is_cached)
