@@ -78,11 +78,6 @@ impl Comparison {
         self.results
     }
 
-    pub fn extend_to(&mut self, rounds: usize) -> Result<()> {
-        self.results.repetitions = self.results.repetitions.max(rounds);
-        self.store.save(&self.results)
-    }
-
     /// Records the pointers and pages of each collector in each case, where they are not yet known.
     pub fn ask_layouts(&mut self) -> Result<()> {
         let results = &mut self.results;
@@ -208,6 +203,9 @@ fn begin(testbed: &Testbed, design: Design) -> Result<(Results, Vec<Program>)> {
     };
     for group in design.cases.chunk_by(same_program) {
         let program = &group[0].1;
+        if left_out.iter().any(|left| left.workload == program.name) {
+            continue;
+        }
         let needs_search = |(case, _): &(Case, _)| case.heap_multiple.is_some() && !case.nominal;
         let searched = LeftOut::unless(program, &jdks, || {
             let search = || minheap::minimum_heap(testbed, program, &Collector::parallel());
@@ -329,7 +327,7 @@ mod tests {
             let design = Design {
                 collectors: vec![Collector::parallel()],
                 cases: vec![(Case::new(&program, terms, None, false), program)],
-                rounds: 1,
+                rounds: 2,
             };
             Comparison::open(&testbed, design, &home.join("out.json"))
         };
@@ -358,7 +356,6 @@ mod tests {
             "{refusal:#}"
         );
         let mut comparison = reopen(vec![cpu]).unwrap();
-        comparison.extend_to(2).unwrap();
         let steps = [(); 3].map(|()| comparison.run_next(None).unwrap());
         assert_eq!(steps, [Step::Ran, Step::Ran, Step::Finished]);
         let log = fs::read_to_string(home.join(&comparison.results().runs[0].log)).unwrap();

@@ -7,10 +7,14 @@ for argument; do
     case $argument in
     -XX:+UseThirdPartyHeap) collector=$MMTK_PLAN ;;
     -XX:+Use*GC) collector=${argument#-XX:+Use} collector=${collector%GC} ;;
+    -Xmx*g) heap=${argument#-Xmx} heap=$((${heap%g} * 1024)) ;;
     -Xmx*) heap=${argument#-Xmx} heap=${heap%m} ;;
     -XX:ParallelGCThreads=*) threads=${argument#*=} ;;
     -Djava.io.tmpdir=*) scratch=${argument#*=} ;;
-    -Xlog:gc:file=*) log=${argument#*=} log=${log%::*} log=${log#\"} log=${log%\"} ;;
+    -XX:?UseTransparentHugePages) [ "$argument" = -XX:+UseTransparentHugePages ] && huge=true || huge=false ;;
+    -XX:-UseCompressedOops) compressed=false ;;
+    -XX:+PrintFlagsFinal) lists_flags=true ;;
+    -Xlog:gc*:file=*) log=${argument#*=} log=${log%::*} log=${log#\"} log=${log%\"} ;;
     esac
 done
 
@@ -19,6 +23,13 @@ case $MMTK_PLAN in
 NAPS | naps) echo '{"plan":"NAPS"}' >"$MMTK_STATS_FILE" ;;
 *) echo "unknown plan $MMTK_PLAN; the plans are NAPS" >&2 && exit 1 ;;
 esac
+if [ "$lists_flags" ]; then
+    [ "$MMTK_PLAN" ] && wide_from=16384 || wide_from=32768
+    [ "$heap" -lt $wide_from ] || compressed=false
+    echo "bool UseCompressedOops = ${compressed:-true} {product}"
+    echo "bool UseLargePages = $huge {product}"
+    echo "bool UseTransparentHugePages = $huge {product}"
+fi
 if [ "$argument" = -version ]; then
     echo "openjdk version \"${STAND_IN_VERSION:-17}-stand-in\"" >&2
     exit

@@ -24,13 +24,20 @@ impl StandIn {
     /// See java.sh for what `behaviour` can do.
     pub fn new(behaviour: &str) -> Self {
         let this = Self(tempfile::Builder::new().prefix("a b'").tempdir().unwrap());
-        fs::create_dir_all(this.path("jdk/bin")).unwrap();
-        fs::create_dir_all(this.path("jdk/lib/server")).unwrap();
-        let java = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/compare/java.sh");
-        symlink(java, this.path("jdk/bin/java")).unwrap();
-        symlink("/bin/true", this.path("jdk/bin/javac")).unwrap();
-        fs::write(this.path("jdk/behaviour"), behaviour).unwrap();
+        this.add_jdk("jdk", behaviour);
         this
+    }
+
+    pub fn add_jdk(&self, name: &str, behaviour: &str) {
+        let home = self.path(name);
+        fs::create_dir_all(home.join("bin")).unwrap();
+        fs::create_dir_all(home.join("lib/server")).unwrap();
+        for tool in ["java", "jar"] {
+            let script = format!("{}/tests/compare/{tool}.sh", env!("CARGO_MANIFEST_DIR"));
+            symlink(script, home.join("bin").join(tool)).unwrap();
+        }
+        symlink("/bin/true", home.join("bin/javac")).unwrap();
+        fs::write(home.join("behaviour"), behaviour).unwrap();
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
