@@ -209,10 +209,17 @@ impl Jdk {
         })?;
         let output = String::from_utf8_lossy(&output);
         if !finished.status.is_some_and(|status| status.success()) {
+            let advice = output.contains("GC not supported").then(|| {
+                format!(
+                    "\nName a JDK that has it, as in {}:jdk=PATH",
+                    collector.name
+                )
+            });
             bail!(
-                "the JVM does not start with {collector} and a heap of {}:\n{}",
+                "the JVM does not start with {collector} and a heap of {}:\n{}{}",
                 terms.heap,
-                output.trim_end()
+                output.trim_end(),
+                advice.unwrap_or_default()
             );
         }
         Ok(output.into())
