@@ -155,7 +155,7 @@ fn the_budget_cuts_off_a_run_and_does_not_count_it_as_a_failure() {
 
 #[test]
 fn a_workload_keeps_to_the_sizes_that_passed_their_trials_and_the_next_goes_on() {
-    // The first trial has at most 256 MiB live, and the stand-in's speed asks for far more.
+    // The stand-in's speed asks for far more than the first trial has.
     let jdk = StandIn::with_every_plan(
         r#"case "$*" in *Routes*) exit 1 ;; esac; [ -e "$home/first" ] || echo $heap >"$home/first"
            [ $heap -gt $(cat "$home/first") ] && echo java.lang.OutOfMemoryError && exit 3"#,

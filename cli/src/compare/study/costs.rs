@@ -10,10 +10,8 @@ const SECONDS_PER_GIB: f64 = 22.0;
 const SCALING: f64 = 0.85;
 /// Of a program that takes no size.
 const FIXED_WORK: f64 = 15.0;
-/// The share of the work that is timed. The rest loads the data.
-const TIMED_SHARE: f64 = 0.75;
-/// Untimed seconds beyond this many times the modelled start-up are taken to be loading.
-const SLOWEST_START_UP: f64 = 2.0;
+/// At least this share of a run counts as work, since less could not be told from noise.
+const LEAST_WORK: f64 = 0.1;
 /// Beyond any distance between runs of one workload.
 const OTHER_WORKLOAD: f64 = 1e6;
 
@@ -70,9 +68,12 @@ impl Cost {
 pub struct Costs(Vec<(Job, Cost)>);
 
 impl Costs {
-    /// The run took `seconds` in all, of which `timed` were its timed part.
-    pub fn add(&mut self, job: Job, seconds: f64, timed: f64) {
-        let start_up = (seconds - timed / TIMED_SHARE).clamp(0.0, job.start_up * SLOWEST_START_UP);
+    /// `smallest` is what the workload took with next to no data. That includes compiling its code,
+    /// which would pass for work and keep a quick machine's sizes small.
+    pub fn add(&mut self, job: Job, seconds: f64, smallest: Option<f64>) {
+        let start_up = smallest
+            .unwrap_or(job.start_up)
+            .min(seconds * (1.0 - LEAST_WORK));
         let work = seconds - start_up;
         self.0.push((job, Cost { start_up, work }));
     }
@@ -115,12 +116,19 @@ mod tests {
     }
 
     #[test]
+    fn the_smallest_run_is_mostly_start_up() {
+        let mut costs = Costs::default();
+        costs.add(job("spark", 64, "G1"), 20.0, Some(20.0));
+        let cost = costs.of(&job("spark", 128, "G1"));
+        assert_eq!([cost.start_up, cost.work].map(f64::round), [18.0, 4.0]);
+    }
+
+    #[test]
     fn an_estimate_follows_the_most_similar_runs() {
         let mut costs = Costs::default();
-        costs.add(job("tree", 1024, "G1"), 112.0, 75.0);
-        costs.add(job("tree", 1024, "NAPS"), 37.0, 18.75);
-        // Its untimed seconds are too many to be start-up alone.
-        costs.add(job("routes", 1024, "G1"), 416.0, 3.0);
+        costs.add(job("tree", 1024, "G1"), 112.0, Some(12.0));
+        costs.add(job("tree", 1024, "NAPS"), 37.0, Some(12.0));
+        costs.add(job("routes", 1024, "G1"), 416.0, Some(16.0));
         for (job, expected) in [
             (job("tree", 1024, "NAPS"), 12.0 + 25.0),
             (job("tree", 2048, "G1"), 12.0 + 200.0),

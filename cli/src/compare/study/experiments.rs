@@ -213,7 +213,6 @@ pub static ALL: [Experiment; 11] = [
         title: "Locality",
         purpose: "The same policies and modes run with counters in the collector.",
         variants: PLACEMENTS,
-        length: 0.5,
         condition: Condition::Counting,
         paper: &papers::LOCALITY,
         ..ABLATION

@@ -21,8 +21,8 @@ const SMALLEST_LIVE: Mebibytes = Mebibytes(8);
 /// A size is trusted if a trial run had at least one part in this many of it.
 const EXTRAPOLATION: u64 = 3;
 const TRIAL_GROWTH: u64 = 8;
-/// It takes seconds even if the workload gains nothing from many CPUs.
-const LARGEST_FIRST_TRIAL: Mebibytes = Mebibytes(256);
+/// No run has this label, so the estimate is a mean over those that there are.
+const ANY_COLLECTOR: &str = "";
 /// The rounds that give a first useful interval.
 const FIRST_ROUNDS: usize = 3;
 
@@ -112,10 +112,13 @@ impl<'a> Plan<'a> {
         for entry in entries {
             let shares = self.host.shares(entry.part.experiment.sweep);
             let variants = entry.part.variants();
+            let first_trial =
+                trials(entries, &entry.part.workload).find_map(|trial| trial.runs().first());
+            let smallest = first_trial.map(|run| run.execution.usage.wall_ms / 1e3);
             for run in entry.runs().iter().filter(|run| run.execution.finished()) {
                 let (share, (label, _)) = (&shares[run.slot.case], variants[run.slot.collector]);
-                let (whole, timed) = (run.execution.usage.wall_ms, run.execution.time_ms());
-                costs.add(entry.part.job(share, label), whole / 1e3, timed / 1e3);
+                let seconds = run.execution.usage.wall_ms / 1e3;
+                costs.add(entry.part.job(share, label), seconds, smallest);
             }
         }
         costs
@@ -179,11 +182,11 @@ impl<'a> Plan<'a> {
             return Some(self.at(experiment, subject, None)).filter(fits);
         }
         let is_quick = |part: &Part| {
-            let cost = costs.of(&part.job(smallest, experiment.variants[0].name));
+            let cost = costs.of(&part.job(smallest, ANY_COLLECTOR));
             cost.work <= self.usual_run * experiment.length
         };
         // After a failure, only what has passed is safe.
-        let most = match trials(entries, subject).any(Entry::has_failed) {
+        let most = match trials(entries, subject.name()).any(Entry::has_failed) {
             true => largest_passed(entries, subject)?.0,
             false => u64::MAX,
         };
@@ -196,17 +199,17 @@ impl<'a> Plan<'a> {
         Some(parts.take_while(is_quick).last().unwrap_or(least))
     }
 
-    /// The next trial run that the subject needs before a size for it can be trusted. The trials grow
-    /// towards that size, so that a wrong model costs little.
+    /// The next trial run that the subject needs before a size for it can be trusted. The first has
+    /// next to no data, and the others grow towards that size, so that a wrong model costs little.
     pub fn trial(&self, subject: &Subject, entries: &[Entry], costs: &Costs) -> Option<Part> {
         let is_sized =
             |entry: &Entry| entry.part.workload == subject.name() && !entry.part.is_trial();
-        if entries.iter().any(is_sized) || trials(entries, subject).any(Entry::has_failed) {
+        if entries.iter().any(is_sized) || trials(entries, subject.name()).any(Entry::has_failed) {
             return None;
         }
         let wanted = self.sized(&SIZING, subject, entries, costs)?.live_mib?.0;
         let live = match largest_passed(entries, subject) {
-            None => (wanted / TRIAL_GROWTH).clamp(SMALLEST_LIVE.0, LARGEST_FIRST_TRIAL.0),
+            None => SMALLEST_LIVE.0.max(self.host.cpus().len() as u64 / 4),
             Some(tried) if tried.0 * EXTRAPOLATION >= wanted => return None,
             Some(tried) => (wanted / 2).min(tried.0 * TRIAL_GROWTH),
         };
@@ -279,14 +282,14 @@ pub fn is_made(seconds: f64, seconds_left: f64, is_first: bool) -> bool {
     is_first || seconds <= seconds_left
 }
 
-fn trials<'a>(entries: &'a [Entry], subject: &'a Subject) -> impl Iterator<Item = &'a Entry> {
-    let is_trial = |entry: &&Entry| entry.part.is_trial() && entry.part.workload == subject.name();
+fn trials<'a>(entries: &'a [Entry], workload: &'a str) -> impl Iterator<Item = &'a Entry> {
+    let is_trial = move |entry: &&Entry| entry.part.is_trial() && entry.part.workload == workload;
     entries.iter().filter(is_trial)
 }
 
 fn largest_passed(entries: &[Entry], subject: &Subject) -> Option<Mebibytes> {
-    let passed =
-        trials(entries, subject).filter(|entry| !entry.runs().is_empty() && !entry.has_failed());
+    let passed = trials(entries, subject.name())
+        .filter(|entry| !entry.runs().is_empty() && !entry.has_failed());
     passed.filter_map(|entry| entry.part.live_mib).max()
 }
 
