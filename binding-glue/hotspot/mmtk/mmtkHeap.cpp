@@ -21,6 +21,7 @@
 #include "runtime/globals_extension.hpp"
 #include "runtime/init.hpp"
 #include "runtime/java.hpp"
+#include "runtime/threadCritical.hpp"
 #include "runtime/vmThread.hpp"
 
 #include <sys/mman.h>
@@ -188,6 +189,8 @@ void MMTkHeap::count_collection(bool was_full) {
 void MMTkHeap::register_nmethod(nmethod* method) { ScavengableNMethods::register_nmethod(method); }
 
 void MMTkHeap::unregister_nmethod(nmethod* method) {
+  // In a pause HotSpot takes no lock for the list, but several workers unload code at once.
+  ThreadCritical one_worker;
   ScavengableNMethods::unregister_nmethod(method);
 }
 

@@ -24,6 +24,16 @@ fn code_that_depends_on_an_unloaded_class_is_unloaded() {
 }
 
 #[test]
+fn code_that_stays_is_still_a_root_after_several_workers_unloaded_other_code() {
+    let flags = "-Xms200m -Xmx200m -Xmn32m -Xcomp -XX:TieredStopAtLevel=1 \
+-XX:CompileCommand=quiet -XX:CompileCommand=compileonly,CodeUnloading$Code::*";
+    for java in Java::ours() {
+        let java = java.env("MMTK_THREADS", "2").flags(flags);
+        java.passes("CodeUnloading");
+    }
+}
+
+#[test]
 fn a_hundred_thousand_loaders_run_in_64_mb_of_metaspace() {
     for java in Java::ours() {
         // In so large a heap, only the metaspace asks for collections.
