@@ -63,15 +63,13 @@ impl Budget {
         }
     }
 
-    /// Takes back all credit, and returns whether there was any.
-    fn reclaim(&self) -> bool {
+    /// Takes back all credit.
+    fn reclaim(&self) {
         let held = self
             .credits
             .iter()
             .filter(|credit| credit.load(Relaxed) > 0);
-        let amount = held.map(|credit| credit.swap(0, Relaxed)).sum();
-        self.refund(amount);
-        amount > 0
+        self.refund(held.map(|credit| credit.swap(0, Relaxed)).sum());
     }
 
     /// Spends as much as is left of `desired`, or nothing if that is less than `least`.
@@ -84,7 +82,11 @@ impl Budget {
             count_shared_write();
             Some(grant(before))
         };
-        draw().or_else(|| self.reclaim().then(draw)?)
+        draw().or_else(|| {
+            // Even if it finds no credit, another thread may just have taken that back.
+            self.reclaim();
+            draw()
+        })
     }
 
     /// The same from a node's credit, which it renews when it must.

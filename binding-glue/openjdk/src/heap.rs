@@ -14,6 +14,8 @@ pub struct Heap {
     /// The same heap, if it is of this kind or the next. Each has its own way to allocate.
     pub generations: Option<&'static GenerationalHeap>,
     pub pages: Option<&'static PagedHeap>,
+    /// Whether the plan, ours or built in, has young collections.
+    pub has_nursery: bool,
     pub max_bytes: usize,
 }
 

@@ -28,4 +28,5 @@ mod roots;
 mod scanning;
 mod slot;
 mod startup;
+mod unstarted;
 mod workers;

@@ -41,8 +41,9 @@ pub fn is_unloading() -> bool {
 pub extern "C" fn may_be_young(object: ObjectReference) -> bool {
     match heap().generations {
         Some(generations) => generations.is_young(object.to_raw_address()),
-        // The other plans promote every survivor.
-        None => !is_collecting(),
+        // The other plans promote every survivor, or have no young objects. Code that is listed as
+        // holding one is slow to unload, because HotSpot searches the list.
+        None => heap().has_nursery && !is_collecting(),
     }
 }
 

@@ -13,7 +13,6 @@
 
 use crate::abi::{hotspot, Forwarder, Mutator, Phase};
 use crate::binding::OpenJdk;
-use crate::heap::heap;
 use crate::object::{Reference, Strength};
 use crate::packets::{add_each, run_shares};
 use crate::referents::{are_few, clear_dead, find_finalizable, revive, survivor, Chain};

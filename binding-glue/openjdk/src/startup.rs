@@ -3,7 +3,7 @@
 use crate::abi::{CompressedOops, HeapTraits};
 use crate::binding::OpenJdk;
 use crate::heap::{self, Heap};
-use crate::{allocation, options, pumps, slot};
+use crate::{allocation, generation_flags, options, pumps, slot};
 use mmtk::memory_manager;
 use mmtk::plan::BarrierSelector;
 use mmtk::util::heap::vm_layout::{vm_layout, VMLayout};
@@ -34,6 +34,7 @@ pub unsafe extern "C" fn create_heap(compressed: Option<&CompressedOops>) -> Hea
         ours: mmtk::numa::heap(mmtk),
         generations: mmtk::numa::generational_heap(mmtk),
         pages: mmtk::numa::paged_heap(mmtk),
+        has_nursery: generation_flags::has_nursery(*builder.options.plan),
         max_bytes: *heap_bytes.end(),
     });
     heap.ours.inspect(|heap| heap.allow_moving_large_objects());

@@ -4,11 +4,11 @@ use crate::abi::hotspot;
 use crate::binding::OpenJdk;
 use crate::heap::heap;
 use crate::referents::Discovered;
+use crate::unstarted::Unstarted;
 use mmtk::memory_manager;
 use mmtk::scheduler::GCWorker;
 use mmtk::util::{Address, OpaquePointer, VMThread, VMWorkerThread};
 use std::cell::UnsafeCell;
-use std::collections::VecDeque;
 use std::ffi::c_void;
 use std::sync::{Mutex, OnceLock};
 
@@ -54,8 +54,7 @@ pub unsafe fn discovered_by<'a>(worker: VMWorkerThread) -> &'a mut Discovered {
     &mut *worker.0 .0.to_address().as_ref::<WorkerState>().0.get()
 }
 
-/// Those whose threads have not been started, by ordinal.
-static UNSTARTED: Mutex<VecDeque<Box<GCWorker<OpenJdk>>>> = Mutex::new(VecDeque::new());
+static UNSTARTED: Mutex<Unstarted<Box<GCWorker<OpenJdk>>>> = Mutex::new(Unstarted::new());
 
 /// With `on_demand`, it leaves the workers that no collection needs yet to `start_needed`.
 pub extern "C" fn start(on_demand: bool) {
@@ -73,28 +72,23 @@ pub extern "C" fn start(on_demand: bool) {
 }
 
 pub fn add(worker: Box<GCWorker<OpenJdk>>) {
-    UNSTARTED.lock().unwrap().push_back(worker);
+    UNSTARTED.lock().unwrap().add(worker);
 }
 
 pub fn start_needed() {
     start_below(mmtk::numa::needed_workers(heap().mmtk));
 }
 
-/// If the system refuses a thread after start-up, the workers that there are do all the work.
 fn start_below(limit: usize) {
     unsafe extern "C" fn run(worker: *mut c_void) {
         let worker = Box::from_raw(worker.cast::<GCWorker<OpenJdk>>());
         memory_manager::start_worker(heap().mmtk, thread_of(&states()[worker.ordinal]), worker);
     }
-    let mut unstarted = UNSTARTED.lock().unwrap();
-    while let Some(ordinal) = unstarted
-        .front()
-        .map(|next| next.ordinal)
-        .filter(|&next| next < limit)
-    {
-        let worker = Box::into_raw(unstarted.pop_front().expect("it has a front"));
-        if !(hotspot().spawn_worker)(run, worker.cast(), ordinal) {
-            unstarted.clear();
-        }
-    }
+    UNSTARTED.lock().unwrap().start_below(limit, |worker| {
+        let ordinal = worker.ordinal;
+        let worker = Box::into_raw(worker);
+        let started = (hotspot().spawn_worker)(run, worker.cast(), ordinal);
+        // SAFETY: it came from a box, and no thread has been given it.
+        (!started).then(|| unsafe { Box::from_raw(worker) })
+    });
 }
