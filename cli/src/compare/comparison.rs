@@ -121,8 +121,14 @@ impl Comparison {
             return Ok(Step::OutOfTime);
         }
 
-        let name = format!("{:04}-{}", results.runs.len() + 1, program.file_name());
-        let (folder, relative) = self.store.run_folder(&name);
+        // After a run has been forgotten, a later one has the number that comes next.
+        let (folder, relative) = (results.runs.len() + 1..=2 * results.runs.len() + 1)
+            .map(|number| {
+                self.store
+                    .run_folder(&format!("{number:04}-{}", program.file_name()))
+            })
+            .find(|(_, relative)| !results.runs.iter().any(|run| run.log.starts_with(relative)))
+            .expect("there are more numbers than runs");
         let collector = &results.collectors[slot.collector];
         let terms = results.cases[slot.case].terms();
         let execution = Execution::run(&results.jdk, collector, &terms, program, &folder, limit)?;
@@ -133,6 +139,7 @@ impl Comparison {
         results.record(Run {
             slot,
             log: relative.join(OUTPUT_LOG),
+            timeout_ms: Some(timeout.as_secs_f64() * 1e3),
             execution,
         });
         self.store.save(results)?;

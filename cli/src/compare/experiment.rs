@@ -109,6 +109,19 @@ pub fn measure(args: &Args) -> Result<(PathBuf, Results)> {
         ),
         runs => eprintln!("Resuming {}, which holds {runs} runs", file.display()),
     }
+    let memory = testbed.machine.memory_mib;
+    let cases = comparison.results().cases.iter();
+    if let Some(case) = cases
+        .max_by_key(|case| case.heap_mib)
+        .filter(|case| case.heap_mib > memory)
+    {
+        eprintln!(
+            "warning: {} gets a heap of {}, and this machine has {memory} of memory, so its runs may swap \
+             or be killed; choose a smaller --heap or --heap-multiple",
+            case.program(),
+            case.heap_mib
+        );
+    }
     comparison.ask_layouts()?;
     for warning in fairness::unequal_jvms(comparison.results()) {
         eprintln!("warning: {warning}");

@@ -1,16 +1,16 @@
 //! `numagc compare --merge`: the runs of several result files, in one.
 //!
 //! Equal cases and equal collectors become one. Runs that share a round in their own file still
-//! share one where they can, since a ratio is taken within a round.
+//! share one, since a ratio is taken within a round.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{self, Path, PathBuf};
 use std::{fs, mem};
 
 use anyhow::{bail, ensure, Context, Result};
 
 use super::collector::Collector;
-use super::results::{Case, Results, Run};
+use super::results::{Case, Results, Run, Slot};
 use super::store::Store;
 
 /// `output` is new, or one of `files`. No other file is changed, and none unless `check` passes.
@@ -112,8 +112,28 @@ fn add(merged: &mut Results, mut other: Results) -> Result<()> {
     Ok(())
 }
 
+/// A report sets the cases of one program side by side as a sweep, whatever their heaps and threads.
+fn ensure_same_programs(cases: &[Case], others: &[Case]) -> Result<()> {
+    for other in others {
+        let contents = |cases: &[Case]| {
+            let alike = cases
+                .iter()
+                .filter(|case| case.program() == other.program());
+            BTreeSet::from_iter(alike.map(|case| case.content.clone()))
+        };
+        let known = contents(cases);
+        ensure!(
+            known.is_empty() || known == contents(others),
+            "they differ in the workload sources and arguments of {}, such as --iterations or --program-threads",
+            other.program()
+        );
+    }
+    Ok(())
+}
+
 /// Returns the new index of each. Two cases that a report would show as one must be the same.
 fn add_cases(cases: &mut Vec<Case>, others: Vec<Case>) -> Result<Vec<usize>> {
+    ensure_same_programs(cases, &others)?;
     let earlier = cases.len();
     let place = |other: Case| {
         let name = |case: &Case| (case.program(), case.chosen_terms());
@@ -168,37 +188,28 @@ fn add_runs(merged: &mut Results, mut runs: Vec<Run>) {
         .iter()
         .map(|run| (identity(run), run.slot.round)))
     .collect();
-    // The rounds of a file that repeats runs keep their places beside those runs.
-    let mut offsets: HashMap<usize, usize> = HashMap::new();
-    runs.retain(|run| match known.get(&identity(run)) {
-        Some(round) => {
-            offsets.insert(run.slot.case, round.saturating_sub(run.slot.round));
-            false
-        }
-        None => true,
+    let ends = ends(merged);
+    let end = |run: &Run| ends.get(&(run.slot.case, run.slot.collector)).copied();
+    // One for the whole file, so that its runs stay in their pairs.
+    let offset = runs.iter().filter_map(end).max().unwrap_or(0);
+    // The rest of a round that is partly there already joins that part.
+    let mut places = HashMap::new();
+    runs.retain(|run| {
+        let round = known.get(&identity(run));
+        places.extend(round.map(|round| ((run.slot.case, run.slot.round), *round)));
+        round.is_none()
     });
 
     let mut taken: HashSet<_> = merged.runs.iter().map(|run| run.slot).collect();
-    let ends = ends(merged);
-    let end = |run: &Run| ends.get(&(run.slot.case, run.slot.collector)).copied();
-    let repeating = HashSet::<usize>::from_iter(offsets.keys().copied());
-    for run in runs
-        .iter()
-        .filter(|run| !repeating.contains(&run.slot.case))
-    {
-        let offset = offsets.entry(run.slot.case).or_default();
-        *offset = end(run).unwrap_or(0).max(*offset);
-    }
     let begun = HashSet::<usize>::from_iter(ends.keys().map(|(case, _)| *case));
     for mut run in runs {
-        if end(&run).is_some() || repeating.contains(&run.slot.case) {
-            run.slot.round += offsets[&run.slot.case];
-        } else if begun.contains(&run.slot.case) {
-            merged.added_later.push(run.slot.collector);
+        let own = run.slot;
+        let place = places.get(&(own.case, own.round));
+        if place.is_none() && end(&run).is_none() && begun.contains(&own.case) {
+            merged.added_later.push(own.collector);
         }
-        while !taken.insert(run.slot) {
-            run.slot.round += 1;
-        }
+        let is_free = |&round: &usize| taken.insert(Slot { round, ..own });
+        run.slot.round = place.copied().filter(is_free).unwrap_or(own.round + offset);
         merged.record(run);
     }
 }
@@ -213,10 +224,10 @@ fn ends(results: &Results) -> HashMap<(usize, usize), usize> {
     ends
 }
 
-/// The rounds that every collector has reached, in each case that it has run and not failed.
+/// How many rounds every collector has, in each case that it has run and not failed.
 fn full_rounds(results: &Results) -> usize {
-    let ends = ends(results).into_iter();
+    let counts = results.run_counts().into_iter();
     let passed =
-        ends.filter(|((case, collector), _)| results.failure_of(*case, *collector).is_none());
-    passed.map(|(_, end)| end).min().unwrap_or(0)
+        counts.filter(|((case, collector), _)| results.failure_of(*case, *collector).is_none());
+    passed.map(|(_, count)| count).min().unwrap_or(0)
 }

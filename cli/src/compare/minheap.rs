@@ -164,7 +164,8 @@ impl Search<'_> {
         ))
     }
 
-    /// A crash or a wrong result says nothing of the heap's size, so it ends the search.
+    /// A crash or a wrong result says nothing of the heap's size, so it ends the search. The exception is
+    /// DaCapo under HotSpot's collectors: its benchmarks catch an `OutOfMemoryError` and fail in some other way.
     fn fits(&mut self, heap: Mebibytes) -> Result<bool> {
         let Testbed {
             jdk,
@@ -195,12 +196,17 @@ impl Search<'_> {
         }
 
         let has_worked = self.first_success.is_some();
+        let may_hide_exhaustion =
+            matches!(self.program.kind, Kind::Dacapo(_)) && !self.collector.is_mmtk();
         let (fits, verdict) = match run.outcome {
             Outcome::Ok => (true, "ok"),
             Outcome::OutOfMemory => (false, "out of memory"),
             Outcome::Timeout if has_worked => (false, "too slow"),
             Outcome::Crash if has_worked && jdk.probe(self.collector, &terms).is_err() => {
                 (false, "too small to start")
+            }
+            Outcome::Crash | Outcome::WrongResult if has_worked && may_hide_exhaustion => {
+                (false, "failed")
             }
             failure => bail!(self.failure(heap, failure)),
         };

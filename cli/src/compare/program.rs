@@ -6,6 +6,10 @@ use std::time::Duration;
 use super::dacapo::Benchmark;
 use super::heap::Mebibytes;
 
+pub const USUAL_TIMEOUT: Duration = Duration::from_secs(5 * 60);
+/// What running-ng gives five iterations of 23.11.
+const DACAPO_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+
 #[derive(Clone)]
 pub struct Program {
     pub name: String,
@@ -45,14 +49,12 @@ impl Program {
         }
     }
 
-    /// Of one run. DaCapo's is the one that running-ng gives five iterations of 23.11.
+    /// Of one run.
     pub fn default_timeout(&self) -> Duration {
-        let minutes = if matches!(self.kind, Kind::Dacapo(_)) {
-            30
-        } else {
-            5
-        };
-        Duration::from_secs(minutes * 60)
+        match self.kind {
+            Kind::Dacapo(_) => DACAPO_TIMEOUT,
+            _ => USUAL_TIMEOUT,
+        }
     }
 
     /// The name, fit to be part of a file's name and of an `-Xlog` flag.

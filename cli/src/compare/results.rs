@@ -1,7 +1,7 @@
 //! The contents of a result file. Later releases must read what this one writes, so a field is
 //! never renamed or removed, and a new one has a default.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
@@ -37,7 +37,7 @@ pub struct Results {
     /// The collectors whose runs did not take turns with those of the others.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub added_later: Vec<usize>,
-    /// If so, some collectors may have more rounds than `repetitions`.
+    /// If so, some collectors may have more rounds than `repetitions`, and their rounds may have gaps.
     #[serde(default)]
     pub merged: bool,
     pub runs: Vec<Run>,
@@ -191,6 +191,9 @@ pub struct Run {
     pub slot: Slot,
     /// Relative to the result file's folder.
     pub log: PathBuf,
+    /// The time limit that it had.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout_ms: Option<f64>,
     #[serde(flatten)]
     pub execution: Execution,
 }
@@ -320,11 +323,42 @@ impl Results {
         let given_up: HashSet<_> = unfinished
             .map(|run| (run.slot.case, run.slot.collector))
             .collect();
+        let mut counts = self.run_counts();
         (0..self.repetitions)
             .flat_map(move |round| (0..self.cases.len()).flat_map(move |case| turns(round, case)))
             .filter(move |slot| {
-                !made.contains(slot) && !given_up.contains(&(slot.case, slot.collector))
+                let series = (slot.case, slot.collector);
+                // A gap in a merged file is filled only if the rounds are too few.
+                let count = counts.entry(series).or_default();
+                let is_due = *count < self.repetitions
+                    && !made.contains(slot)
+                    && !given_up.contains(&series);
+                *count += usize::from(is_due);
+                is_due
             })
+    }
+
+    /// For each case and collector that has any.
+    pub fn run_counts(&self) -> HashMap<(usize, usize), usize> {
+        let mut counts = HashMap::new();
+        for run in &self.runs {
+            *counts
+                .entry((run.slot.case, run.slot.collector))
+                .or_default() += 1;
+        }
+        counts
+    }
+
+    /// Makes these runs pending again. They will not take turns with those that were made after them.
+    pub fn forget(&mut self, slots: &[Slot]) {
+        for slot in slots {
+            if self.runs.iter().any(|run| run.slot.round > slot.round) {
+                self.added_later.push(slot.collector);
+            }
+        }
+        self.added_later.sort_unstable();
+        self.added_later.dedup();
+        self.runs.retain(|run| !slots.contains(&run.slot));
     }
 
     /// Takes its pause from whichever has the shorter: `run`, or an earlier round of it.

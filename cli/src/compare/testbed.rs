@@ -25,7 +25,7 @@ pub struct Args {
     jvm_flags: Vec<String>,
     /// Time limit of one run, such as 90s or 1h [default: 5m, or 30m for DaCapo]
     #[arg(long, value_parser = parse_timeout, value_name = "TIME")]
-    timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
 }
 
 #[derive(Clone)]

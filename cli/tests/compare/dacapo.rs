@@ -6,19 +6,24 @@ use std::process::Command;
 use crate::stand_in::{Reply, StandIn};
 
 const BACH: &str = "cnf";
-const CHOPIN: &str = "META-INF/cnf";
+pub const CHOPIN: &str = "META-INF/cnf";
 const ONCE: &str = "--dacapo dacapo.jar --repetitions 1";
 
 /// A behaviour's end: the benchmark, which is `$argument`, passes after one pause.
-const PASS: &str = r#"
+pub const PASS: &str = r#"
     echo "GC(0) Pause Young 9M->1M(64M) $pause.000ms" >"$log"
     echo "===== DaCapo stand-in $argument PASSED in 100 msec ====="
     echo "numagc-iteration {\"cpu_ms\":9,\"gc_ms\":1,\"log_bytes\":[0,$(wc -c <"$log")]}"
     exit"#;
 
-/// Only `fop` has a nominal heap, and only in 23.11.
 fn stand_in(configurations: &str, benchmarks: &str, behaviour: &str) -> StandIn {
     let jdk = StandIn::new(&format!("{behaviour}\n{PASS}"));
+    add_jar(&jdk, configurations, benchmarks);
+    jdk
+}
+
+/// Only `fop` has a nominal heap, and only in 23.11.
+pub fn add_jar(jdk: &StandIn, configurations: &str, benchmarks: &str) {
     let write = |name: &str, text| {
         let path = jdk.path("jar").join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -39,7 +44,6 @@ fn stand_in(configurations: &str, benchmarks: &str, behaviour: &str) -> StandIn 
     let mut tar = Command::new("tar");
     tar.args(["cf", "dacapo.jar", "-C", "jar", "."]);
     assert!(tar.current_dir(jdk.path("")).status().unwrap().success());
-    jdk
 }
 
 /// Each run's benchmark, with the flags that it was given before the collector's.
@@ -190,4 +194,11 @@ fn nominal_heaps_come_from_the_jar_and_those_that_it_lacks_are_searched_for() {
         assert_eq!(reply.stderr.matches("Finding the minimum").count(), 1);
         assert!(jdk.calls()[0].contains(" -n 5 -f 2 xalan"));
     }
+}
+
+#[test]
+fn a_crash_in_a_tight_heap_means_that_the_heap_is_too_small() {
+    let jdk = stand_in(CHOPIN, "xalan", "[ $heap -lt 20 ] && exit 1");
+    let reply = Reply::success(jdk.numagc("minheap --java-home jdk --dacapo dacapo.jar"));
+    assert_eq!(reply.stdout, "xalan\tParallel\t20 MiB\n");
 }

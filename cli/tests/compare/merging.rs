@@ -160,3 +160,60 @@ fn a_finished_file_takes_another_collector_and_runs_only_that() {
         reply.stdout
     );
 }
+
+#[test]
+fn a_collector_keeps_the_baseline_runs_of_its_own_file() {
+    // The machine is three times as slow for the second file.
+    let jdk = StandIn::new(
+        "[ $call -gt 4 ] && pause=6; [ $collector = Parallel ] || pause=$((pause * 2))",
+    );
+    two_files(
+        &jdk,
+        [
+            &terms("tree", "NAPS,Parallel"),
+            &terms("tree", "G1,Parallel"),
+        ],
+    );
+    let reply = Reply::success(jdk.numagc(MERGE));
+    for collector in ["NAPS", "G1"] {
+        assert_eq!(reply.rows(collector)[0][1], "2.00 [2.00, 2.00]");
+    }
+    assert!(!reply.stdout.contains("Unfinished"), "{}", reply.stdout);
+
+    Reply::success(jdk.compare("--collectors NAPS,Parallel,G1 --heap 64m --repetitions 3"));
+    assert_eq!(jdk.calls().len(), 8 + 2);
+}
+
+#[test]
+fn unlike_programs_are_refused_in_different_heaps_too() {
+    let words = terms("tree", "G1");
+    for extra in ["--iterations 2", "--program-threads 3"] {
+        let jdk = StandIn::new("");
+        two_files(
+            &jdk,
+            [&words, &format!("{} {extra}", words.replace("64m", "96m"))],
+        );
+        Reply::failure(
+            jdk.numagc(MERGE),
+            "such as --iterations or --program-threads",
+        );
+    }
+}
+
+#[test]
+fn a_case_without_the_baseline_says_so_and_shows_its_own_figures() {
+    let jdk = StandIn::new("");
+    two_files(
+        &jdk,
+        [&terms("tree", "G1,Parallel"), &terms("shifting", "G1")],
+    );
+    let reply = Reply::success(jdk.numagc(MERGE));
+    assert!(
+        reply
+            .stdout
+            .contains("The baseline, Parallel, has no run of shifting"),
+        "{}",
+        reply.stdout
+    );
+    assert_eq!(reply.rows("G1")[1][1], "2.00 ms");
+}

@@ -95,3 +95,13 @@ fn a_given_heap_or_the_users_command_takes_no_nominal_heap() {
         Reply::failure(command, "'--nominal-heaps' cannot be used with");
     }
 }
+
+#[test]
+fn a_heap_beyond_the_machines_memory_gets_a_warning() {
+    for (multiple, warns) in [(2, false), (10_000_000, true)] {
+        let words =
+            format!("--collectors G1 --repetitions 1 --nominal-heaps --heap-multiple {multiple}");
+        let reply = Reply::success(StandIn::new("").compare(&words));
+        assert_eq!(reply.stderr.contains("may swap"), warns, "{}", reply.stderr);
+    }
+}

@@ -1,11 +1,13 @@
 //! `numagc study`, on the stand-in JDK.
 
+use std::collections::HashSet;
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
 use serde_json::Value;
 
+use crate::dacapo;
 use crate::stand_in::{Reply, StandIn};
 
 /// The stand-in's runs take milliseconds, so this budget holds every round.
@@ -189,6 +191,10 @@ fn other_files_and_other_studies_are_left_alone() {
         study(&jdk, &format!("{SPACES} --jvm-flags -Xss2m")),
         "its JVM flags",
     );
+    Reply::failure(
+        study(&jdk, &format!("{SPACES} --jvm-flags -Xss2m --dry-run")),
+        "its JVM flags",
+    );
     assert_eq!((read(&jdk, "study.json"), jdk.calls()), before);
 }
 
@@ -212,4 +218,119 @@ fn bad_options_are_refused_with_their_cause_before_anything_is_written() {
         );
     }
     assert!(!jdk.path("out").exists());
+}
+
+fn edit(jdk: &StandIn, file: &str, change: impl FnOnce(&mut Value)) {
+    let mut json = jdk.json(file);
+    change(&mut json);
+    fs::write(jdk.path(file), json.to_string()).unwrap();
+}
+
+#[test]
+fn trials_that_passed_do_not_make_up_for_measured_runs_that_all_failed() {
+    let jdk = StandIn::with_every_plan(r#"case $PWD in */sizing-*) ;; *) exit 1 ;; esac"#);
+    let reply = Reply::failure(study(&jdk, SPACES), "every measured run failed");
+    assert!(!reply.stdout.contains("complete"), "{}", reply.stdout);
+}
+
+#[test]
+fn a_run_that_timed_out_is_tried_again_only_under_a_longer_limit() {
+    let jdk = StandIn::with_every_plan(
+        r#"if [ "$MMTK_NUMA_YOUNG" = interleaved ] && mkdir "$home/stuck"; then exec sleep 50; fi"#,
+    );
+    let with = |limit| study(&jdk, &format!("{SPACES} --repetitions 2 --timeout {limit}"));
+    Reply::success(with("2s"));
+    let calls = jdk.calls().len();
+    assert!(Reply::success(with("2s")).stderr.contains("timeout under"));
+    assert_eq!(jdk.calls().len(), calls);
+
+    Reply::success(with("20s"));
+    let runs = runs(&jdk, "spaces-tree");
+    assert!(runs.iter().all(|run| run["outcome"] == "ok"));
+    let logs = HashSet::<&str>::from_iter(runs.iter().map(|run| run["log"].as_str().unwrap()));
+    assert_eq!(logs.len(), 2 * 4);
+}
+
+#[test]
+fn a_trial_that_timed_out_is_tried_again_under_a_longer_limit() {
+    let jdk = StandIn::with_every_plan("[ $call = 1 ] && exec sleep 50");
+    let words = format!("{SPACES} --repetitions 1");
+    Reply::failure(
+        study(&jdk, &format!("{words} --timeout 1s")),
+        "every run failed",
+    );
+    Reply::success(study(&jdk, &words));
+    assert_eq!(runs(&jdk, "spaces-tree").len(), 4);
+}
+
+#[test]
+fn a_resumed_part_outlasts_a_change_of_hardware_counters_and_waits_for_its_memory() {
+    let jdk = StandIn::with_every_plan("");
+    let with = |rounds| Reply::success(study(&jdk, &format!("{SPACES} --repetitions {rounds}")));
+    with(1);
+    let flip =
+        |own: &mut Value| own["hardware_counters"] = (own["hardware_counters"] == false).into();
+    let edit_part = |change: &dyn Fn(&mut Value)| {
+        edit(&jdk, "out/study.json", |state| {
+            change(state["parts"].as_array_mut().unwrap().last_mut().unwrap())
+        });
+    };
+    edit_part(&flip);
+    edit(&jdk, "out/results/spaces-tree.json", |results| {
+        flip(&mut results["cases"][0])
+    });
+    with(2);
+    assert_eq!(runs(&jdk, "spaces-tree").len(), 2 * 4);
+
+    edit_part(&|part| part["heap_mib"] = (1_u64 << 40).into());
+    assert!(with(2).stdout.contains("The study is complete."));
+    let said = with(3).stdout;
+    assert!(
+        said.contains("Too little memory is free for spaces on tree.")
+            && !said.contains("complete"),
+        "{said}"
+    );
+    assert_eq!(runs(&jdk, "spaces-tree").len(), 2 * 4);
+    assert!(read(&jdk, "results/spaces-tree.csv")
+        .lines()
+        .skip(1)
+        .all(|line| line.ends_with(",true")));
+}
+
+#[test]
+fn dacapo_gets_its_own_time_limit_keeps_its_mean_and_binds_the_study_to_its_jar() {
+    let jdk = StandIn::with_every_plan(&format!("[ $argument = h2 ] && exit 1\n{}", dacapo::PASS));
+    dacapo::add_jar(&jdk, dacapo::CHOPIN, "fop h2 xalan");
+    let words = "--topology virtual:2 --experiments dacapo --dacapo dacapo.jar --repetitions 1";
+    let reply = Reply::success(study(&jdk, words));
+    assert!(
+        reply
+            .stdout
+            .contains("(geometric mean of those with no failure)"),
+        "{}",
+        reply.stdout
+    );
+    let runs = runs(&jdk, "dacapo-xalan");
+    assert_eq!(
+        [&runs[0]["timeout_ms"], &runs[1]["timeout_ms"]],
+        [1_800_000.0, 60_000.0]
+    );
+
+    dacapo::add_jar(&jdk, dacapo::CHOPIN, "avrora");
+    let calls = jdk.calls();
+    for extra in ["", "--dry-run"] {
+        Reply::failure(study(&jdk, &format!("{words} {extra}")), "its DaCapo jar");
+    }
+    assert_eq!(jdk.calls(), calls);
+}
+
+#[test]
+fn the_help_gives_the_studys_own_time_limit() {
+    let help = Reply::success(StandIn::new("").numagc("study --help")).stdout;
+    assert!(
+        Vec::from_iter(help.split_whitespace())
+            .join(" ")
+            .contains("10 times its estimate"),
+        "{help}"
+    );
 }

@@ -8,7 +8,7 @@ use crate::compare::execution::Outcome;
 use crate::compare::heap::Mebibytes;
 use crate::compare::statistics::Estimate;
 
-const COLUMNS: [&str; 19] = [
+const COLUMNS: [&str; 20] = [
     "workload",
     "size",
     "heap_mib",
@@ -28,6 +28,7 @@ const COLUMNS: [&str; 19] = [
     "ratio",
     "ratio_low",
     "ratio_high",
+    "virtual",
 ];
 
 /// The first ten of [`COLUMNS`].
@@ -50,6 +51,7 @@ pub fn render(summary: &Summary) -> Result<Vec<u8>> {
         .has_headers(false)
         .from_writer(Vec::new());
     out.write_record(COLUMNS)?;
+    let is_virtual = summary.virtual_note().is_some();
     for block in summary.blocks() {
         for row in &block.rows {
             let failure = row.failure.as_ref();
@@ -73,6 +75,7 @@ pub fn render(summary: &Summary) -> Result<Vec<u8>> {
                     unit,
                     numbers(value),
                     numbers(ratio),
+                    is_virtual,
                 ))
             };
             if failure.is_some() {

@@ -138,22 +138,12 @@ impl Metric {
         collector: usize,
         baseline: usize,
     ) -> Option<Estimate> {
-        let mut rounds: BTreeMap<usize, Vec<f64>> = BTreeMap::new();
-        for &case in cases {
-            let divisors = self.by_round(results, case, baseline)?;
-            for (round, value) in self.by_round(results, case, collector)? {
-                rounds
-                    .entry(round)
-                    .or_default()
-                    .extend(divisors.get(&round).map(|divisor| value / divisor));
-            }
-        }
-        let whole = rounds.values().filter(|ratios| ratios.len() == cases.len());
-        Estimate::of(
-            &whole
-                .map(|ratios| geometric_mean(ratios))
-                .collect::<Option<Vec<_>>>()?,
-        )
+        let ratios = cases
+            .iter()
+            .map(|&case| self.quotients(results, (case, collector), (case, baseline)));
+        let rounds = side_by_side(&ratios.collect::<Option<Vec<_>>>()?);
+        let means = rounds.values().map(|ratios| geometric_mean(ratios));
+        Estimate::of(&means.collect::<Option<Vec<_>>>()?)
     }
 
     /// How many times smaller the figure is `of` one case and collector than `over` another. Each
@@ -164,10 +154,25 @@ impl Metric {
         of: (usize, usize),
         over: (usize, usize),
     ) -> Option<Estimate> {
-        let references = self.by_round(results, over.0, over.1)?;
-        let rounds = self.by_round(results, of.0, of.1)?.into_iter();
-        let samples = rounds.filter_map(|(round, value)| Some(references.get(&round)? / value));
-        Estimate::of(&Vec::from_iter(samples))
+        Estimate::of(&Vec::from_iter(
+            self.quotients(results, over, of)?.into_values(),
+        ))
+    }
+
+    /// By round. Each operand is a case and a collector.
+    fn quotients(
+        &self,
+        results: &Results,
+        dividend: (usize, usize),
+        divisor: (usize, usize),
+    ) -> Option<BTreeMap<usize, f64>> {
+        let read = |(case, collector)| self.by_round(results, case, collector);
+        let pairs = side_by_side(&[read(dividend)?, read(divisor)?]).into_iter();
+        Some(
+            pairs
+                .map(|(round, pair)| (round, pair[0] / pair[1]))
+                .collect(),
+        )
     }
 
     /// `None` if any run failed or lacks the figure: a mean of the rest would flatter the collector.
@@ -185,4 +190,23 @@ impl Metric {
             .map(|run| Some((run.slot.round, (self.read)(&run.execution)?)))
             .collect()
     }
+}
+
+/// The figures of each round that all series have. Series from different merged files may share no
+/// round, and are then matched in order, under the rounds of the first.
+fn side_by_side(series: &[BTreeMap<usize, f64>]) -> BTreeMap<usize, Vec<f64>> {
+    let rounds = series.iter().take(1).flat_map(BTreeMap::keys).copied();
+    let shared = BTreeMap::from_iter(rounds.clone().filter_map(|round| {
+        let figures = series.iter().map(|own| own.get(&round).copied());
+        Some((round, figures.collect::<Option<Vec<_>>>()?))
+    }));
+    if !shared.is_empty() {
+        return shared;
+    }
+    let mut columns = Vec::from_iter(series.iter().map(BTreeMap::values));
+    let in_order = rounds.map_while(|round| {
+        let figures = columns.iter_mut().map(|column| column.next().copied());
+        Some((round, figures.collect::<Option<Vec<_>>>()?))
+    });
+    in_order.collect()
 }

@@ -64,7 +64,7 @@ pub struct Row {
     /// By the metric's key; only those that exist.
     pub figures: BTreeMap<&'static str, Figure>,
     pub locality: Option<Traffic>,
-    /// False for the baseline, and where that failed: then its own figures are all that there is.
+    /// False for the baseline, and where that failed or has no run: then its own figures are all that there is.
     #[serde(skip)]
     shows_ratios: bool,
 }
@@ -111,6 +111,7 @@ impl<'a> Summary<'a> {
             (cases.len() > 1 && labels.len() > 1).then_some(cases)
         });
         let mut warnings = fairness::warnings(results, folder);
+        warnings.extend(source.without_baseline());
         warnings.extend(noise::warnings(results));
         Self {
             results,
@@ -244,6 +245,25 @@ impl Source<'_> {
         (0..self.labels.len()).filter(|collector| *collector != self.baseline)
     }
 
+    /// In any other file, the baseline's run is merely still to come.
+    fn lacks_baseline(&self, case: usize) -> bool {
+        self.results.merged && self.results.runs_of(case, self.baseline).next().is_none()
+    }
+
+    fn without_baseline(&self) -> Option<String> {
+        let cases = self.results.cases.iter().enumerate();
+        let lacking = cases.filter(|(index, _)| self.lacks_baseline(*index));
+        let names = Vec::from_iter(lacking.map(|(_, case)| case.to_string()));
+        (!names.is_empty()).then(|| {
+            format!(
+                "The baseline, {}, has no run of {}. There are thus no ratios there, or in a mean over it; \
+                 choose another --baseline, or resume the comparison.",
+                self.labels[self.baseline],
+                names.join("; ")
+            )
+        })
+    }
+
     fn case(&self, index: usize) -> Block {
         let case = &self.results.cases[index];
         let collectors = iter::once(self.baseline).chain(self.others());
@@ -283,7 +303,9 @@ impl Source<'_> {
         let results = self.results;
         let single = (cases.len() == 1).then_some(cases[0]);
         let failure_of = |collector| results.failure_of(single?, collector);
-        let shows_ratios = collector != self.baseline && failure_of(self.baseline).is_none();
+        let shows_ratios = collector != self.baseline
+            && failure_of(self.baseline).is_none()
+            && !single.is_some_and(|case| self.lacks_baseline(case));
         let figure = |metric: Metric| {
             let value = single.and_then(|case| metric.value(results, case, collector));
             let ratio = metric.ratio(results, cases, collector, self.baseline);

@@ -78,6 +78,19 @@ impl Costs {
         self.0.push((job, Cost { start_up, work }));
     }
 
+    /// Whether any run of it has finished.
+    pub fn knows(&self, workload: &str) -> bool {
+        self.0.iter().any(|(job, _)| job.workload == workload)
+    }
+
+    /// Whether start-up hid the work in the workload's largest run, which so tells only the most
+    /// that the work can be.
+    pub fn is_work_hidden(&self, workload: &str) -> bool {
+        let own = self.0.iter().filter(|(job, _)| job.workload == workload);
+        own.max_by_key(|(job, _)| job.live)
+            .is_some_and(|(_, cost)| cost.work <= cost.seconds() * LEAST_WORK * (1.0 + 1e-9))
+    }
+
     pub fn of(&self, job: &Job) -> Cost {
         let distances = Vec::from_iter(self.0.iter().map(|(made, _)| job.distance(made)));
         let least = distances.iter().copied().fold(f64::INFINITY, f64::min);

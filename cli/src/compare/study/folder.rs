@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{bail, ensure, Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::experiments::DACAPO;
 use super::host::{self, Host, Node};
 use super::part::Part;
 use crate::compare::execution::Outcome;
@@ -17,6 +18,7 @@ use crate::compare::jvm::Jdk;
 use crate::compare::machine::Machine;
 use crate::compare::report;
 use crate::compare::results::{Results, Run};
+use crate::compare::store::Store;
 
 const FORMAT: u64 = 1;
 const STATE: &str = "study.json";
@@ -30,6 +32,8 @@ pub struct Setting {
     pub nodes: Vec<Node>,
     pub jdk: Jdk,
     pub spoilers: Vec<String>,
+    /// The checksum of DaCapo's jar.
+    pub dacapo: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -87,6 +91,26 @@ fn elsewhere(path: &Path) -> String {
 }
 
 impl Saved {
+    /// Fails unless runs in that setting can be pooled with its own.
+    pub fn ensure_resumes(&self, path: &Path, now: &Setting) -> Result<()> {
+        let check = || {
+            if let Some((own, now)) = self.dacapo().zip(now.dacapo.as_ref()) {
+                same("DaCapo jar's checksum", own, now)?;
+            }
+            self.setting.ensure_same(now)
+        };
+        check().with_context(|| elsewhere(path))
+    }
+
+    /// The jar binds a study only once one of its benchmarks has been begun.
+    fn dacapo(&self) -> Option<&String> {
+        let is_begun = self
+            .entries
+            .iter()
+            .any(|entry| entry.part.experiment.id == DACAPO);
+        self.setting.dacapo.as_ref().filter(|_| is_begun)
+    }
+
     /// `None` if there is no study there yet. Fails if the folder holds anything else, or a study on
     /// other nodes. It writes nothing.
     pub fn read(path: &Path, host: &Host) -> Result<Option<Self>> {
@@ -180,8 +204,10 @@ impl Folder {
             _lock: lock,
         };
         if let Some(saved) = Saved::read(path, host)?.filter(|saved| !saved.entries.is_empty()) {
-            let same = saved.setting.ensure_same(&folder.setting);
-            same.with_context(|| elsewhere(path))?;
+            saved.ensure_resumes(path, &folder.setting)?;
+            if let Some(jar) = saved.dacapo() {
+                folder.setting.dacapo = Some(jar.clone());
+            }
             (folder.usual_run, folder.entries) = (saved.usual_run, saved.entries);
         }
         folder.save()?;
@@ -211,6 +237,16 @@ impl Folder {
         let file = self.result_file(&self.entries[index].part);
         self.entries[index].results = Some(Results::load(&file)?);
         Ok(())
+    }
+
+    /// Writes the entry's results to their file.
+    pub fn store(&self, index: usize) -> Result<()> {
+        let entry = &self.entries[index];
+        let (store, _) = Store::open(&self.result_file(&entry.part))?;
+        entry
+            .results
+            .iter()
+            .try_for_each(|results| store.save(results))
     }
 
     fn save(&self) -> Result<()> {

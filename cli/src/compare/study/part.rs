@@ -1,5 +1,7 @@
 //! One experiment on one workload. It is an ordinary comparison, with a result file of its own.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use serde::{de, Deserialize, Deserializer, Serialize, Serializer};
 
@@ -10,7 +12,7 @@ use crate::compare::collector::Collector;
 use crate::compare::comparison::Design;
 use crate::compare::heap::Mebibytes;
 use crate::compare::jvm::{Jdk, Terms};
-use crate::compare::program::Program;
+use crate::compare::program::{Program, USUAL_TIMEOUT};
 use crate::compare::report::svg::file_stem;
 use crate::compare::results::Case;
 use crate::compare::suite;
@@ -26,6 +28,8 @@ const HEAP_MIB_PER_THREAD: u64 = 8;
 const YOUNG_MIB_PER_THREAD: u64 = 2;
 /// MMTk's own plans lose compressed oops a little above this, so all collectors go without.
 const LARGEST_COMPRESSED_HEAP: Mebibytes = Mebibytes(20 << 10);
+/// From this live size on, `LiveSize.java` reckons a workload's objects for wide pointers.
+const LEAST_WIDE_LIVE: Mebibytes = Mebibytes(12 << 10);
 
 pub enum Subject {
     Scalable(&'static Workload),
@@ -37,6 +41,13 @@ impl Subject {
         match self {
             Self::Scalable(workload) => workload.name,
             Self::Dacapo(program) => &program.name,
+        }
+    }
+
+    pub fn default_timeout(&self) -> Duration {
+        match self {
+            Self::Scalable(_) => USUAL_TIMEOUT,
+            Self::Dacapo(program) => program.default_timeout(),
         }
     }
 }
@@ -52,6 +63,9 @@ pub struct Part {
     pub heap_mib: Mebibytes,
     /// The plans of MMTk's own that run as baselines.
     pub built_in: Vec<String>,
+    /// Whether its runs ask for them. The kernel may allow them on one day and not the next.
+    #[serde(default)]
+    pub hardware_counters: bool,
 }
 
 fn by_id<S: Serializer>(experiment: &&'static Experiment, out: S) -> Result<S::Ok, S::Error> {
@@ -85,6 +99,13 @@ pub fn heap_for(subject: &Subject, live: Option<Mebibytes>, host: &Host) -> Mebi
 impl Part {
     pub fn is_trial(&self) -> bool {
         self.experiment.id == SIZING.id
+    }
+
+    /// Whether its pointers are as wide as its workload reckons. If not, it has more data than it says.
+    pub fn has_reckoned_pointers(&self) -> bool {
+        self.live_mib.is_none_or(|live| {
+            (live >= LEAST_WIDE_LIVE) == (self.heap_mib > LARGEST_COMPRESSED_HEAP)
+        })
     }
 
     /// Of its files.
@@ -176,7 +197,7 @@ impl Part {
     fn terms(&self, host: &Host, share: &Share) -> Terms {
         Terms {
             huge_pages: host.huge_pages,
-            hardware_counters: host.counts_in_hardware.is_ok(),
+            hardware_counters: self.hardware_counters,
             binding: share.binding.clone(),
             ..Terms::new(self.heap_mib, share.threads)
         }
@@ -228,5 +249,19 @@ pub fn rounded(size: Mebibytes) -> String {
     match size.0 {
         ..1024 => size.to_string(),
         mebibytes => format!("{} GiB", (mebibytes as f64 / 102.4).round() / 10.0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wide_pointers_begin_where_the_harness_says() {
+        let source = include_str!("../../../../bench/java/harness/LiveSize.java");
+        assert!(source.contains(&format!(
+            "WIDE_FROM_MEBIBYTES = {} << 10;",
+            LEAST_WIDE_LIVE.0 >> 10
+        )));
     }
 }

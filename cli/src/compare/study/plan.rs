@@ -4,6 +4,7 @@
 //! of them than most budgets hold. The study goes through them once, and makes each that fits in the
 //! time left. A part's size is chosen when its first step is due, from the runs made by then.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use super::costs::Costs;
@@ -11,8 +12,10 @@ use super::experiments::{Experiment, BUILT_IN, DACAPO, SIZING};
 use super::folder::Entry;
 use super::host::Host;
 use super::part::{self, Part, Subject};
+use crate::compare::execution::Outcome;
 use crate::compare::heap::Mebibytes;
 use crate::compare::report::metric::TIME;
+use crate::compare::results::{Run, Slot};
 
 /// With this many usual runs in the budget, a quarter of it gives every experiment a round on 8
 /// nodes, and the rest gives intervals and more workloads.
@@ -25,6 +28,13 @@ const TRIAL_GROWTH: u64 = 8;
 const ANY_COLLECTOR: &str = "";
 /// The rounds that give a first useful interval.
 const FIRST_ROUNDS: usize = 3;
+/// A run that takes this many times its estimate counts as stuck, and must not use up the budget.
+const PATIENCE: f64 = 10.0;
+const LEAST_TIMEOUT: Duration = Duration::from_secs(60);
+/// An estimated limit shifts with every run, so it counts as longer only from this many times the old.
+const LONGER_ESTIMATE: f64 = 1.5;
+/// Free memory shifts too, so a size that was chosen stays until it is this many times the largest heap.
+const MEMORY_SLACK: f64 = 1.5;
 
 pub struct Step<'a> {
     pub experiment: &'static Experiment,
@@ -39,6 +49,8 @@ pub struct Plan<'a> {
     pub steps: Vec<Step<'a>>,
     /// The seconds that a run on the whole machine should take, after its start-up.
     pub usual_run: f64,
+    /// Of one run, if the user gave one.
+    pub timeout: Option<Duration>,
 }
 
 /// The steps of one part that are expected to fit.
@@ -56,7 +68,24 @@ pub fn usual_run(budget: Duration, has_dacapo: bool) -> f64 {
     budget.as_secs_f64() / RUNS_IN_BUDGET / if has_dacapo { 2.0 } else { 1.0 }
 }
 
-impl Step<'_> {
+impl<'a> Step<'a> {
+    /// The same for all rounds of a part.
+    pub fn key(&self) -> (&'static str, &'a str) {
+        (self.experiment.id, self.subject.name())
+    }
+
+    fn entry<'e>(&self, entries: &'e [Entry]) -> Option<&'e Entry> {
+        entries
+            .iter()
+            .find(|entry| (entry.part.experiment.id, &*entry.part.workload) == self.key())
+    }
+
+    /// One past the last round in which its part has a run. The rounds from there on are all alike.
+    pub fn rounds_begun(&self, entries: &[Entry]) -> usize {
+        let runs = self.entry(entries).map_or(&[][..], Entry::runs);
+        runs.iter().map(|run| run.slot.round + 1).max().unwrap_or(0)
+    }
+
     /// The lower, the sooner.
     fn rank(&self) -> (usize, usize) {
         let experiment = self.experiment;
@@ -81,6 +110,7 @@ impl<'a> Plan<'a> {
         experiments: &[(&'static Experiment, Vec<&'a Subject>)],
         usual_run: f64,
         rounds: usize,
+        timeout: Option<Duration>,
     ) -> Self {
         let mut steps = Vec::new();
         for &(experiment, ref subjects) in experiments {
@@ -99,12 +129,100 @@ impl<'a> Plan<'a> {
             }
         }
         // Every experiment's second workload comes before any third, but DaCapo after all of ours.
-        steps.sort_by_key(|(index, step)| (step.rank(), step.experiment.id == DACAPO, *index));
+        steps.sort_by_cached_key(|(index, step)| {
+            (step.rank(), step.experiment.id == DACAPO, *index)
+        });
         Self {
             host,
             steps: steps.into_iter().map(|(_, step)| step).collect(),
             usual_run,
+            timeout,
         }
+    }
+
+    /// Of one run of the part. The model alone is too rough to call a run stuck.
+    pub fn time_limit(&self, part: &Part, subject: &Subject, costs: &Costs) -> Duration {
+        self.timeout.unwrap_or_else(|| {
+            if !costs.knows(&part.workload) {
+                return subject.default_timeout();
+            }
+            let longest = self
+                .lacking(part, 0, &[], costs)
+                .into_iter()
+                .fold(0.0, f64::max);
+            Duration::from_secs_f64(longest * PATIENCE).max(LEAST_TIMEOUT)
+        })
+    }
+
+    /// Makes pending again each run that timed out under a shorter limit than it would have now.
+    /// Returns the indices of the entries that changed.
+    pub fn forget_timeouts(&self, entries: &mut [Entry]) -> Vec<usize> {
+        let costs = self.costs(entries);
+        let margin = self.timeout.map_or(LONGER_ESTIMATE, |_| 1.0);
+        let retried = |entry: &Entry| -> Option<Vec<Slot>> {
+            let part = &entry.part;
+            let has_trials_left = part.is_trial() && !is_sized(entries, &part.workload);
+            let step = self.first_rounds().find(|step| {
+                step.subject.name() == part.workload
+                    && (has_trials_left || step.experiment.id == part.experiment.id)
+            })?;
+            let limit_ms = self.time_limit(part, step.subject, &costs).as_secs_f64() * 1e3;
+            let is_retried = |run: &&Run| {
+                let old = run.timeout_ms.unwrap_or(run.execution.usage.wall_ms);
+                run.execution.outcome == Outcome::Timeout && limit_ms > old * margin
+            };
+            Some(
+                entry
+                    .runs()
+                    .iter()
+                    .filter(is_retried)
+                    .map(|run| run.slot)
+                    .collect(),
+            )
+        };
+        let slots = Vec::from_iter(
+            entries
+                .iter()
+                .map(|entry| retried(entry).unwrap_or_default()),
+        );
+        let mut changed = Vec::new();
+        for (index, slots) in slots.iter().enumerate() {
+            if let Some(results) = entries[index]
+                .results
+                .as_mut()
+                .filter(|_| !slots.is_empty())
+            {
+                results.forget(slots);
+                changed.push(index);
+            }
+        }
+        changed
+    }
+
+    /// One step of each part.
+    pub fn first_rounds(&self) -> impl Iterator<Item = &Step<'a>> {
+        self.steps.iter().filter(|step| step.round == 0)
+    }
+
+    /// The first step of each part that has runs to make, and too little memory for them.
+    pub fn short_of_memory(&self, entries: &[Entry]) -> Vec<&Step<'a>> {
+        let costs = self.costs(entries);
+        let last_round = self.steps.iter().map(|step| step.round).max().unwrap_or(0);
+        let is_short = |step: &&Step| {
+            let has_runs_left = match step.entry(entries) {
+                Some(begun) => !self
+                    .lacking(&begun.part, last_round, entries, &costs)
+                    .is_empty(),
+                None => safe_size(entries, step.subject).is_some(),
+            };
+            has_runs_left && self.part(step, entries, &costs).is_none()
+        };
+        self.first_rounds().filter(is_short).collect()
+    }
+
+    fn largest_heap(&self, experiment: &Experiment) -> Mebibytes {
+        self.host
+            .largest_heap(&self.host.shares(experiment.sweep)[0])
     }
 
     pub fn costs(&self, entries: &[Entry]) -> Costs {
@@ -125,15 +243,17 @@ impl<'a> Plan<'a> {
     }
 
     /// The step's part as it was begun, or else as it would be begun now. `None` if its workload
-    /// failed its first trial run, or does not fit in memory at any size.
+    /// failed its first trial run, or it does not fit in the memory that is free now.
     pub fn part(&self, step: &Step, entries: &[Entry], costs: &Costs) -> Option<Part> {
         let experiment = step.experiment;
         let same_workload = || {
             let parts = entries.iter().map(|entry| &entry.part);
             parts.filter(|part| part.workload == step.subject.name() && !part.is_trial())
         };
-        if let Some(begun) = same_workload().find(|part| part.experiment.id == experiment.id) {
-            return Some(begun.clone());
+        let most = self.largest_heap(experiment).0 as f64 * MEMORY_SLACK;
+        let still_fits = |part: &Part| part.heap_mib.0 as f64 <= most;
+        if let Some(begun) = step.entry(entries) {
+            return Some(begun.part.clone()).filter(still_fits);
         }
         let built_in = if experiment.tries_built_in() && step.is_first_workload {
             BUILT_IN.map(String::from).into()
@@ -142,13 +262,16 @@ impl<'a> Plan<'a> {
         };
         // Experiments of one shape share a size, so that their figures can be read together.
         let shape = |experiment: &Experiment| (experiment.sweep, experiment.length);
-        let part = match same_workload().find(|part| shape(part.experiment) == shape(experiment)) {
+        let part = match same_workload()
+            .find(|part| shape(part.experiment) == shape(experiment) && still_fits(part))
+        {
             Some(alike) => alike.clone(),
             None => self.sized(experiment, step.subject, entries, costs)?,
         };
         Some(Part {
             experiment,
             built_in,
+            hardware_counters: self.host.counts_in_hardware.is_ok(),
             ..part
         })
     }
@@ -165,6 +288,7 @@ impl<'a> Plan<'a> {
             live_mib: live,
             heap_mib: part::heap_for(subject, live, self.host),
             built_in: Vec::new(),
+            hardware_counters: self.host.counts_in_hardware.is_ok(),
         }
     }
 
@@ -177,37 +301,51 @@ impl<'a> Plan<'a> {
         costs: &Costs,
     ) -> Option<Part> {
         let smallest = &self.host.shares(experiment.sweep)[0];
-        let fits = |part: &Part| part.heap_mib <= self.host.largest_heap(smallest);
-        if let Subject::Dacapo(_) = subject {
-            return Some(self.at(experiment, subject, None)).filter(fits);
-        }
-        let is_quick = |part: &Part| {
+        let is_quick = |part: &&Part| {
             let cost = costs.of(&part.job(smallest, ANY_COLLECTOR));
             cost.work <= self.usual_run * experiment.length
         };
-        // After a failure, only what has passed is safe.
-        let most = match trials(entries, subject.name()).any(Entry::has_failed) {
-            true => largest_passed(entries, subject)?.0,
-            false => u64::MAX,
-        };
+        // From the top, since start-up makes the smallest sizes look slower than they are.
+        let parts = self.candidates(experiment, subject, entries);
+        parts.iter().rfind(is_quick).or(parts.first()).cloned()
+    }
+
+    /// The part at each size that is safe, and that the smallest share of the machine holds, ascending.
+    fn candidates(
+        &self,
+        experiment: &'static Experiment,
+        subject: &Subject,
+        entries: &[Entry],
+    ) -> Vec<Part> {
+        let largest = self.largest_heap(experiment);
+        let fits = |part: &Part| part.heap_mib <= largest;
+        if let Subject::Dacapo(_) = subject {
+            return Vec::from_iter(Some(self.at(experiment, subject, None)).filter(fits));
+        }
+        let most = safe_size(entries, subject).unwrap_or(0);
         // 8, 12, 16, 24, 32 MiB and so on.
         let sizes = (0..).map(|rung| (SMALLEST_LIVE.0 / 2 * (2 + rung % 2)) << (rung / 2));
         let sizes = sizes.take_while(|live| *live <= most);
         let parts = sizes.map(|live| self.at(experiment, subject, Some(Mebibytes(live))));
-        let mut parts = parts.take_while(fits);
-        let least = parts.next()?;
-        Some(parts.take_while(is_quick).last().unwrap_or(least))
+        parts
+            .take_while(fits)
+            .filter(Part::has_reckoned_pointers)
+            .collect()
     }
 
     /// The next trial run that the subject needs before a size for it can be trusted. The first has
     /// next to no data, and the others grow towards that size, so that a wrong model costs little.
     pub fn trial(&self, subject: &Subject, entries: &[Entry], costs: &Costs) -> Option<Part> {
-        let is_sized =
-            |entry: &Entry| entry.part.workload == subject.name() && !entry.part.is_trial();
-        if entries.iter().any(is_sized) || trials(entries, subject.name()).any(Entry::has_failed) {
+        if is_sized(entries, subject.name())
+            || trials(entries, subject.name()).any(Entry::has_failed)
+        {
             return None;
         }
-        let wanted = self.sized(&SIZING, subject, entries, costs)?.live_mib?.0;
+        let wanted = match costs.is_work_hidden(subject.name()) {
+            true => self.candidates(&SIZING, subject, entries).pop(),
+            false => self.sized(&SIZING, subject, entries, costs),
+        };
+        let wanted = wanted?.live_mib?.0;
         let live = match largest_passed(entries, subject) {
             None => SMALLEST_LIVE.0.max(self.host.cpus().len() as u64 / 4),
             Some(tried) if tried.0 * EXTRAPOLATION >= wanted => return None,
@@ -244,11 +382,23 @@ impl<'a> Plan<'a> {
         let costs = self.costs(entries);
         let mut expected: Vec<Expected> = Vec::new();
         let mut spent = 0.0;
+        // There may be a million steps, and they have few different parts and rounds.
+        let mut parts = HashMap::new();
+        let mut rounds = HashMap::new();
         for step in &self.steps[first..] {
-            let Some(part) = self.part(step, entries, &costs) else {
+            let found = parts.entry(step.key()).or_insert_with(|| {
+                Some((
+                    self.part(step, entries, &costs)?,
+                    step.rounds_begun(entries),
+                    None,
+                ))
+            });
+            let Some((part, begun, index)) = found else {
                 continue;
             };
-            let runs = self.lacking(&part, step.round, entries, &costs);
+            let runs = rounds
+                .entry((step.key(), step.round.min(*begun)))
+                .or_insert_with(|| self.lacking(part, step.round, entries, &costs));
             let left = time.as_secs_f64() - spent;
             let seconds = runs.iter().sum::<f64>();
             if runs.is_empty() || !is_made(seconds, left, expected.is_empty()) {
@@ -256,12 +406,9 @@ impl<'a> Plan<'a> {
             }
             let seconds = seconds.min(left);
             spent += seconds;
-            let index = expected
-                .iter()
-                .position(|one| one.part.name() == part.name());
-            let index = index.unwrap_or_else(|| {
+            let index = *index.get_or_insert_with(|| {
                 expected.push(Expected {
-                    part,
+                    part: part.clone(),
                     rounds: 0,
                     runs: 0,
                     seconds: 0.0,
@@ -285,6 +432,20 @@ pub fn is_made(seconds: f64, seconds_left: f64, is_first: bool) -> bool {
 fn trials<'a>(entries: &'a [Entry], workload: &'a str) -> impl Iterator<Item = &'a Entry> {
     let is_trial = move |entry: &&Entry| entry.part.is_trial() && entry.part.workload == workload;
     entries.iter().filter(is_trial)
+}
+
+fn is_sized(entries: &[Entry], workload: &str) -> bool {
+    entries
+        .iter()
+        .any(|entry| entry.part.workload == workload && !entry.part.is_trial())
+}
+
+/// The largest live size in MiB. After a failure, only what has passed is safe.
+fn safe_size(entries: &[Entry], subject: &Subject) -> Option<u64> {
+    match trials(entries, subject.name()).any(Entry::has_failed) {
+        true => largest_passed(entries, subject).map(|live| live.0),
+        false => Some(u64::MAX),
+    }
 }
 
 fn largest_passed(entries: &[Entry], subject: &Subject) -> Option<Mebibytes> {
@@ -315,17 +476,76 @@ fn best_built_in(entries: &[Entry]) -> String {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Instant;
+
     use super::*;
+    use crate::compare::results::Results;
     use crate::compare::study::experiments::ALL;
     use crate::compare::suite;
 
     fn forecast(host: &Host, minutes: u64) -> Vec<Expected> {
+        forecast_of(host, minutes, 5)
+    }
+
+    fn forecast_of(host: &Host, minutes: u64, rounds: usize) -> Vec<Expected> {
         let subjects =
             ["warehouse", "tree"].map(|name| Subject::Scalable(suite::named(name).unwrap()));
         let ours = ALL.iter().filter(|experiment| experiment.id != DACAPO);
         let experiments = Vec::from_iter(ours.map(|one| (one, Vec::from_iter(&subjects))));
         let budget = Duration::from_secs(minutes * 60);
-        Plan::new(host, &experiments, usual_run(budget, false), 5).forecast(0, &[], budget)
+        Plan::new(host, &experiments, usual_run(budget, false), rounds, None).forecast(
+            0,
+            &[],
+            budget,
+        )
+    }
+
+    /// The part after one run that passed.
+    fn made(part: Part, seconds: f64) -> Entry {
+        let file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/compare/format-1.json");
+        let mut results = Results::load(file.as_ref()).unwrap();
+        results
+            .runs
+            .retain(|run| (run.slot.round, run.slot.case, run.slot.collector) == (0, 0, 0));
+        results.runs[0].execution.usage.wall_ms = seconds * 1e3;
+        Entry {
+            part,
+            results: Some(results),
+        }
+    }
+
+    #[test]
+    fn trials_grow_until_their_work_shows_beside_a_slow_start() {
+        let host = Host::imagined(2, 4, 64);
+        let subject = Subject::Scalable(suite::named("tree").unwrap());
+        let plan = Plan::new(&host, &[(&ALL[0], vec![&subject])], 1.5, 1, None);
+        let mut entries = Vec::new();
+        while let Some(trial) = plan.trial(&subject, &entries, &plan.costs(&entries)) {
+            let gibibytes = trial.live_mib.unwrap().0 as f64 / 1024.0;
+            entries.push(made(trial, 20.0 + gibibytes));
+        }
+        let part = plan
+            .part(&plan.steps[0], &entries, &plan.costs(&entries))
+            .unwrap();
+        assert_eq!(part.live_mib, Some(Mebibytes(1536)));
+    }
+
+    #[test]
+    fn no_size_has_wide_pointers_that_its_workload_does_not_reckon_with() {
+        for one in forecast(&Host::imagined(2, 4, 60), 100_000) {
+            assert!(
+                one.part.heap_mib <= Mebibytes(20 << 10),
+                "{}",
+                one.part.describe()
+            );
+        }
+    }
+
+    #[test]
+    fn rounds_that_no_budget_holds_cost_the_forecast_little() {
+        let start = Instant::now();
+        assert!(!forecast_of(&Host::imagined(8, 32, 1024), 60, 20_000).is_empty());
+        assert!(start.elapsed() < Duration::from_secs(30));
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{ensure, Result};
+use anyhow::{bail, ensure, Result};
 use maud::{html, Markup};
 
 use super::experiments::{self, Condition};
@@ -12,7 +12,7 @@ use super::folder::{Entry, Folder, RESULTS};
 use super::host::Host;
 use super::part::{rounded, Part};
 use super::plan::Plan;
-use super::schedule::clock;
+use super::schedule::{self, clock};
 use super::{papers, sections};
 use crate::compare::execution::Outcome;
 use crate::compare::fairness;
@@ -20,7 +20,7 @@ use crate::compare::machine::Machine;
 use crate::compare::report::page::{Page, Section};
 use crate::compare::report::summary::Summary;
 use crate::compare::report::{self, csv, html as comparison, noise, svg};
-use crate::compare::results::Results;
+use crate::compare::results::{Results, Run};
 
 const MACHINE: &str = "machine.txt";
 /// The sections before those of the experiments.
@@ -235,11 +235,28 @@ pub fn conclude(out: &mut impl Write, folder: &Folder, plan: &Plan) -> Result<()
     for doubt in doubts(folder) {
         eprintln!("warning: {doubt}");
     }
-    let runs = || folder.entries.iter().flat_map(Entry::runs);
-    ensure!(runs().next().is_some(), "no run ended within the budget");
+    let has_passed = |run: &Run| run.execution.outcome == Outcome::Ok;
+    let shortage = schedule::shortage(plan, &folder.entries);
+    let (trials, measured): (Vec<_>, Vec<_>) = folder
+        .entries
+        .iter()
+        .partition(|entry| entry.part.is_trial());
+    let [trials, measured] =
+        [trials, measured].map(|entries| Vec::from_iter(entries.into_iter().flat_map(Entry::runs)));
+    if measured.is_empty() {
+        ensure!(
+            trials.is_empty() || trials.iter().copied().any(has_passed),
+            "every run failed"
+        );
+        match shortage {
+            Some(shortage) => bail!("nothing was measured. {shortage}"),
+            None if trials.is_empty() => bail!("no run ended within the budget"),
+            None => bail!("no run ended within the budget, other than trials"),
+        }
+    }
     ensure!(
-        runs().any(|run| run.execution.outcome == Outcome::Ok),
-        "every run failed"
+        measured.into_iter().any(has_passed),
+        "every measured run failed"
     );
     let rest = plan.forecast(0, &folder.entries, Duration::MAX);
     match rest.iter().map(|one| one.seconds).reduce(|a, b| a + b) {
@@ -248,7 +265,11 @@ pub fn conclude(out: &mut impl Write, folder: &Folder, plan: &Plan) -> Result<()
             "\nRunning the command again adds rounds and workloads; all of them would take about {}.",
             clock(seconds)
         )?,
+        None if shortage.is_some() => writeln!(out, "\nThe study is unfinished.")?,
         None => writeln!(out, "\nThe study is complete.")?,
+    }
+    if let Some(shortage) = shortage {
+        writeln!(out, "{shortage}")?;
     }
     let page = page_in(&folder.path);
     Ok(writeln!(

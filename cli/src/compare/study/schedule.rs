@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::experiments::Sweep;
 use super::folder::Entry;
-use super::plan::Plan;
+use super::plan::{Plan, Step};
 
 /// Such as `1h 5m`, `4m 20s` or `9s`.
 pub fn clock(seconds: f64) -> String {
@@ -18,6 +18,27 @@ pub fn clock(seconds: f64) -> String {
     humantime::format_duration(Duration::from_secs(shown)).to_string()
 }
 
+/// Such as `nodes on tree, spark; cores on tree`.
+fn list(steps: &[&Step]) -> String {
+    let mut groups: Vec<(&str, Vec<&str>)> = Vec::new();
+    for (id, name) in steps.iter().map(|step| step.key()) {
+        match groups.iter_mut().find(|(own, _)| *own == id) {
+            Some((_, names)) => names.push(name),
+            None => groups.push((id, vec![name])),
+        }
+    }
+    let lists = groups
+        .iter()
+        .map(|(id, names)| format!("{id} on {}", names.join(", ")));
+    Vec::from_iter(lists).join("; ")
+}
+
+/// A sentence, if any part cannot run for want of memory.
+pub fn shortage(plan: &Plan, entries: &[Entry]) -> Option<String> {
+    let steps = plan.short_of_memory(entries);
+    (!steps.is_empty()).then(|| format!("Too little memory is free for {}.", list(&steps)))
+}
+
 pub fn write(
     out: &mut impl Write,
     plan: &Plan,
@@ -26,8 +47,15 @@ pub fn write(
 ) -> io::Result<()> {
     let expected = plan.forecast(0, entries, time);
     let made: usize = entries.iter().map(|entry| entry.runs().len()).sum();
+    let shortage = shortage(plan, entries);
     if expected.is_empty() {
-        return writeln!(out, "There is nothing left to run.");
+        return writeln!(
+            out,
+            "{}",
+            shortage
+                .as_deref()
+                .unwrap_or("There is nothing left to run.")
+        );
     }
     let width = expected
         .iter()
@@ -69,28 +97,18 @@ pub fn write(
             writeln!(out, "The sweep of {unit} has {}.", numbers.join(", "))?;
         }
     }
-    let mut unreached: Vec<(&str, Vec<&str>)> = Vec::new();
-    for step in plan.steps.iter().filter(|step| step.round == 0) {
-        let (id, name) = (step.experiment.id, step.subject.name());
+    let costs = plan.costs(entries);
+    let unreached = Vec::from_iter(plan.first_rounds().filter(|step| {
         let begun = entries.iter().map(|entry| &entry.part);
         let mut parts = begun.chain(expected.iter().map(|one| &one.part));
-        if parts.any(|part| part.experiment.id == id && part.workload == name) {
-            continue;
-        }
-        match unreached.iter_mut().find(|(own, _)| *own == id) {
-            Some((_, names)) => names.push(name),
-            None => unreached.push((id, vec![name])),
-        }
-    }
+        !parts.any(|part| (part.experiment.id, &*part.workload) == step.key())
+            && plan.part(step, entries, &costs).is_some()
+    }));
     if !unreached.is_empty() {
-        let lists = unreached
-            .iter()
-            .map(|(id, names)| format!("{id} on {}", names.join(", ")));
-        writeln!(
-            out,
-            "Time or memory does not allow {}.",
-            Vec::from_iter(lists).join("; ")
-        )?;
+        writeln!(out, "Time does not allow {}.", list(&unreached))?;
+    }
+    if let Some(shortage) = shortage {
+        writeln!(out, "{shortage}")?;
     }
     writeln!(
         out,

@@ -45,13 +45,19 @@ pub fn claims<'a>(
         let ours = ours
             .filter_map(|(part, results)| Some((&*part.workload, claim.measure.read(results)?)));
         let mut ours = Vec::from_iter(ours);
-        let means = Vec::from_iter(ours.iter().map(|(_, figure)| figure.mean));
+        let counted = parts
+            .iter()
+            .filter(|(_, results)| results.counts_in_means(0));
         // A mean of only those workloads that have the figure would flatter a collector that failed.
-        if let Some(mean) =
-            geometric_mean(&means).filter(|_| means.len() > 1 && means.len() == parts.len())
-        {
+        let means = counted.map(|(_, results)| Some(claim.measure.read(results)?.mean));
+        let means = means.collect::<Option<Vec<_>>>().unwrap_or_default();
+        if let Some(mean) = geometric_mean(&means).filter(|_| means.len() > 1) {
             ours.push((
-                "geometric mean",
+                if means.len() == parts.len() {
+                    "geometric mean"
+                } else {
+                    "geometric mean of those with no failure"
+                },
                 Estimate {
                     mean,
                     interval: None,

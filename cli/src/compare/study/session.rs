@@ -1,5 +1,6 @@
 //! Makes the plan's steps until the deadline, and brings the report up to date after every run.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -14,10 +15,6 @@ use super::schedule::clock;
 use crate::compare::comparison::{self, Comparison};
 use crate::compare::execution::Outcome;
 use crate::compare::testbed::Testbed;
-
-/// A run that takes this many times its estimate counts as stuck, and must not use up the budget.
-const PATIENCE: f64 = 10.0;
-const LEAST_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Session<'a> {
     plan: &'a Plan<'a>,
@@ -67,7 +64,12 @@ impl<'a> Session<'a> {
     pub fn run(&mut self) -> Result<()> {
         let plan = self.plan;
         let mut is_first = true;
+        // The parts whose further rounds need no look until a run has changed the estimates.
+        let mut passed_over = HashSet::new();
         for (index, step) in plan.steps.iter().enumerate() {
+            if passed_over.contains(&step.key()) {
+                continue;
+            }
             let fitting = |session: &Self| {
                 let entries = &session.folder.entries;
                 let costs = plan.costs(entries);
@@ -79,8 +81,12 @@ impl<'a> Session<'a> {
             };
             // Before the trial runs, so that none is wasted, and again with what they have shown.
             if fitting(self).is_none() {
+                if step.round >= step.rounds_begun(&self.folder.entries) {
+                    passed_over.insert(step.key());
+                }
                 continue;
             }
+            passed_over.clear();
             if !self.size(step.subject)? {
                 break;
             }
@@ -105,6 +111,8 @@ impl<'a> Session<'a> {
         }
         let host = self.plan.host;
         let index = self.folder.enter(part)?;
+        // A trial that was cut short keeps the terms that its result file has.
+        let part = &self.folder.entries[index].part.clone();
         let mut comparison = self.open(part, subject, round + 1)?;
         let mut loaded = host.cpus();
         loaded.truncate(match part.experiment.condition {
@@ -140,6 +148,8 @@ impl<'a> Session<'a> {
                 part.describe(),
                 part.variants()[slot.collector].0
             );
+            let costs = self.plan.costs(&self.folder.entries);
+            comparison.timeout = Some(self.plan.time_limit(part, subject, &costs));
             let step = busy::beside(&loaded, || comparison.run_next(Some(self.deadline)))?;
             if !matches!(step, comparison::Step::Ran) {
                 return Ok(false);
@@ -162,14 +172,6 @@ impl<'a> Session<'a> {
         if part.experiment.tries_built_in() {
             comparison.ask_layouts()?;
         }
-        let costs = self.plan.costs(&self.folder.entries);
-        let longest = self
-            .plan
-            .lacking(part, 0, &[], &costs)
-            .into_iter()
-            .fold(0.0, f64::max);
-        let patience = Duration::from_secs_f64(longest * PATIENCE).max(LEAST_TIMEOUT);
-        comparison.timeout.get_or_insert(patience);
         Ok(comparison)
     }
 }
