@@ -8,6 +8,7 @@ mod busy;
 mod costs;
 mod experiments;
 mod folder;
+mod forecast;
 pub(super) mod host;
 mod papers;
 mod part;
@@ -17,7 +18,9 @@ mod schedule;
 mod sections;
 mod selection;
 mod session;
+mod sizing;
 mod spoilers;
+mod time_limits;
 
 use std::io::{self, Write};
 use std::path::PathBuf;

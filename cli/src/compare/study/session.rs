@@ -8,8 +8,9 @@ use anyhow::Result;
 use super::busy;
 use super::experiments::{Condition, Sweep};
 use super::folder::Folder;
+use super::forecast;
 use super::part::{Part, Subject};
-use super::plan::{self, Plan};
+use super::plan::Plan;
 use super::report::Report;
 use super::schedule::clock;
 use crate::compare::comparison::{self, Comparison};
@@ -76,7 +77,7 @@ impl<'a> Session<'a> {
                 let part = plan.part(step, entries, &costs)?;
                 let runs = plan.lacking(&part, step.round, entries, &costs);
                 let left = session.time_left().as_secs_f64();
-                (!runs.is_empty() && plan::is_made(runs.iter().sum(), left, is_first))
+                (!runs.is_empty() && forecast::is_made(runs.iter().sum(), left, is_first))
                     .then_some(part)
             };
             // Before the trial runs, so that none is wasted, and again with what they have shown.
