@@ -25,7 +25,7 @@ NAPS | naps) echo '{"plan":"NAPS"}' >"$MMTK_STATS_FILE" ;;
 esac
 if [ "$lists_flags" ]; then
     [ "$MMTK_PLAN" ] && wide_from=16384 || wide_from=32768
-    [ "$heap" -lt $wide_from ] || compressed=false
+    [ "$heap" -lt "$wide_from" ] || compressed=false
     echo "bool UseCompressedOops = ${compressed:-true} {product}"
     echo "bool UseLargePages = $huge {product}"
     echo "bool UseTransparentHugePages = $huge {product}"

@@ -129,7 +129,11 @@ fn stalled_worker_moves(mutator: &mut Thread, patience: Duration) -> bool {
         let (own, is_over) = (allowed_cpus(), AtomicBool::new(false));
         thread::scope(|scope| {
             // It inherits the worker's CPU.
-            scope.spawn(|| while !is_over.load(Relaxed) {});
+            scope.spawn(|| {
+                while !is_over.load(Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
             let (deadline, mut has_moved) = (Instant::now() + patience, false);
             while !has_moved && Instant::now() < deadline {
                 // These wake the other worker, which then becomes the stall monitor.
