@@ -8,7 +8,7 @@ use anyhow::{ensure, Context, Result};
 use libc::c_ulong;
 use serde::{Deserialize, Serialize};
 
-use super::{machine, process};
+use super::kernel::{self, parse_list};
 
 const WORD_BITS: usize = c_ulong::BITS as usize;
 
@@ -65,12 +65,12 @@ impl Binding {
             if !cpus.is_empty() {
                 let bytes = size_of_val(cpus.as_slice());
                 // SAFETY: the kernel reads `bytes` bytes of the mask, which is that long.
-                process::check(unsafe { libc::sched_setaffinity(0, bytes, cpus.as_ptr().cast()) })?;
+                kernel::check(unsafe { libc::sched_setaffinity(0, bytes, cpus.as_ptr().cast()) })?;
             }
             if !nodes.is_empty() {
                 let bits = nodes.len() * WORD_BITS + 1;
                 // SAFETY: the kernel reads one bit fewer than `bits`, which is the whole mask.
-                process::check(unsafe {
+                kernel::check(unsafe {
                     libc::syscall(
                         libc::SYS_set_mempolicy,
                         libc::MPOL_BIND,
@@ -95,7 +95,7 @@ impl fmt::Display for Binding {
 }
 
 fn allowed(field: &str) -> Option<Vec<usize>> {
-    parse_list(&machine::field("/proc/self/status", field)?)
+    parse_list(&kernel::field("/proc/self/status", field)?)
 }
 
 /// As long as the highest number needs: `cpu_set_t` ends at 1,024 CPUs.
@@ -105,16 +105,6 @@ fn mask(ids: &[usize]) -> Vec<c_ulong> {
         words[id / WORD_BITS] |= 1 << (id % WORD_BITS);
     }
     words
-}
-
-/// Reads a list as the kernel writes it: `0-3,8`.
-pub fn parse_list(text: &str) -> Option<Vec<usize>> {
-    let mut ids = Vec::new();
-    for range in text.trim().split(',') {
-        let (first, last) = range.split_once('-').unwrap_or((range, range));
-        ids.extend((first.parse::<u16>().ok()?..=last.parse().ok()?).map(usize::from));
-    }
-    Some(ids)
 }
 
 fn format_list(ids: &[usize]) -> String {

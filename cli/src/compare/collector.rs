@@ -8,7 +8,7 @@ use std::{env, fmt};
 use anyhow::{bail, ensure, Context, Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::jvm::Jdk;
+use super::jdk::Jdk;
 
 pub const PARALLEL: &str = "Parallel";
 pub const ZGC: &str = "ZGC";

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{ensure, Context, Result};
 
 use super::program::{Kind, Program};
-use super::{checksum, fairness};
+use super::{aspects, checksum};
 
 /// A first word of `java` stands for the JDK under test, and may be left out.
 pub fn program(words: &[String], name: Option<&str>, expected: Option<String>) -> Result<Program> {
@@ -30,7 +30,7 @@ pub fn program(words: &[String], name: Option<&str>, expected: Option<String>) -
     let main = main_index(arguments)
         .context("the command after `--` names no class, jar or source file")?;
     for flag in &arguments[..main] {
-        fairness::ensure_ours_to_set(flag)?;
+        aspects::ensure_ours_to_set(flag)?;
     }
     let target = &arguments[main];
     let is_jar = arguments[..main].last().is_some_and(|flag| flag == "-jar");

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{bail, ensure, Context, Result};
 
 use super::collector::{self, Collector};
+use super::design::Design;
 use super::execution::{Execution, Outcome};
 use super::heap::Mebibytes;
 use super::layout::Layout;
@@ -18,14 +19,6 @@ use super::statistics::geometric_mean;
 use super::store::Store;
 use super::testbed::Testbed;
 use super::{minheap, resuming};
-
-pub struct Design {
-    /// As [`Testbed::probe`] returns them.
-    pub collectors: Vec<Collector>,
-    /// A heap that is a multiple of the minimum is worked out when the comparison is opened.
-    pub cases: Vec<(Case, Program)>,
-    pub rounds: usize,
-}
 
 pub struct Comparison {
     results: Results,
@@ -296,7 +289,8 @@ mod tests {
     use super::*;
     use crate::compare::binding::Binding;
     use crate::compare::command;
-    use crate::compare::jvm::{Jdk, Terms};
+    use crate::compare::jdk::Jdk;
+    use crate::compare::jvm::Terms;
     use crate::compare::machine::Machine;
 
     #[test]

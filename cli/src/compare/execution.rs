@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::collector::{Collector, ZGC};
 use super::dacapo::{self, Iteration};
-use super::jvm::{Jdk, Launch, Terms};
+use super::jdk::Jdk;
+use super::jvm::{Launch, Terms};
 use super::latencies::{self, Latencies};
 use super::logs::{read_lossy, GC_LOG, OUTPUT_LOG, STATS_FILE};
 use super::longest_pause::LongestPause;

@@ -6,7 +6,8 @@ use std::time::SystemTime;
 use anyhow::{ensure, Result};
 
 use super::collector::Collector;
-use super::comparison::{Comparison, Design};
+use super::comparison::Comparison;
+use super::design::Design;
 use super::heap::{self, Mebibytes};
 use super::jvm::Terms;
 use super::program::Program;

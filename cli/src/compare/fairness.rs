@@ -3,89 +3,19 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::{bail, Result};
-
+use super::aspects::{aspect_of, Aspect, ASPECTS, PAGES, POINTERS};
 use super::collector::{self, Collector};
-use super::jvm::{Jdk, Terms};
+use super::jdk::Jdk;
+use super::jvm::Terms;
 use super::layout::Layout;
-use super::left_out;
+use super::left_out::LeftOut;
 use super::results::Results;
 
-const POINTERS: &str = "pointer widths";
-const PAGES: &str = "page sizes";
 /// An aspect that the JVM and the kernel are asked about, and how to put the answer into words.
 type Asked = (&'static str, fn(&Layout) -> String);
 const ASKED: [Asked; 2] = [(PAGES, Layout::pages), (POINTERS, Layout::pointers)];
 /// A shorter timed part is within the error of our readings.
 const SHORT_PART_MS: f64 = 10.0;
-
-/// Something that must be the same on both sides for a ratio to be of the collectors alone.
-struct Aspect {
-    name: &'static str,
-    /// How the flags and MMTk options that set it begin.
-    settings: &'static [&'static str],
-    /// The option of `compare` that sets it for all.
-    option: Option<&'static str>,
-}
-
-const ASPECTS: [Aspect; 7] = [
-    Aspect {
-        name: "heap sizes",
-        settings: &[
-            "-Xmx",
-            "-Xms",
-            "-XX:MaxHeapSize=",
-            "-XX:InitialHeapSize=",
-            "gc_trigger=",
-        ],
-        option: Some("--heap"),
-    },
-    Aspect {
-        name: "GC threads",
-        settings: &["threads=", "-XX:ParallelGCThreads="],
-        option: Some("--threads"),
-    },
-    Aspect {
-        name: PAGES,
-        settings: &[
-            "transparent_hugepages=",
-            "-XX:+UseTransparentHugePages",
-            "-XX:-UseTransparentHugePages",
-        ],
-        option: Some("--huge-pages"),
-    },
-    Aspect {
-        name: POINTERS,
-        settings: &["-XX:-UseCompressedOops", "-XX:+UseCompressedOops"],
-        option: None,
-    },
-    Aspect {
-        name: "checks and counters, which cost time",
-        settings: &["verify=true", "count_locality=true", "-XX:+Verify"],
-        option: None,
-    },
-    Aspect {
-        name: "topologies",
-        settings: &["numa_topology=virtual"],
-        option: None,
-    },
-    // Last, since it takes the flags that no other does.
-    Aspect {
-        name: "JVM flags",
-        settings: &["-"],
-        option: None,
-    },
-];
-
-fn aspect_of(setting: &str) -> Option<&'static Aspect> {
-    let begins = |start: &&str| {
-        let head = setting.get(..start.len());
-        head.is_some_and(|head| head.eq_ignore_ascii_case(start))
-    };
-    ASPECTS
-        .iter()
-        .find(|aspect| aspect.settings.iter().any(begins))
-}
 
 /// Every reason to doubt that the ratios are of the collectors alone, and of all that was asked
 /// for. `folder` holds the result file.
@@ -94,7 +24,7 @@ pub fn warnings(results: &Results, folder: &Path) -> Vec<String> {
     warnings.extend(unequal_jvms(results));
     warnings.extend(added_later(results));
     warnings.extend(doubtful_marks(results));
-    warnings.extend(left_out::warnings(results, folder));
+    warnings.extend(left_out(results, folder));
     warnings
 }
 
@@ -223,18 +153,23 @@ fn settings_differing(collectors: &[Collector], is_chosen: fn(&str) -> bool) -> 
     chosen.filter_map(warning).collect()
 }
 
-/// Refuses a flag for all collectors that would override what the report says they ran with.
-pub fn ensure_ours_to_set(flag: &str) -> Result<()> {
-    let selects =
-        flag.starts_with("-XX:+Use") && (flag.ends_with("GC") || flag.ends_with("ThirdPartyHeap"));
-    let option = match aspect_of(flag).filter(|_| flag.starts_with('-')) {
-        _ if selects => Some("--collectors"),
-        aspect => aspect.and_then(|aspect| aspect.option),
-    };
-    match option {
-        Some(option) => bail!("`{flag}` would override the comparison's own setting; use {option}"),
-        None => Ok(()),
-    }
+/// One for each benchmark that has no case, and for each case that is in no mean.
+fn left_out(results: &Results, folder: &Path) -> Vec<String> {
+    let labels = collector::labels(&results.collectors);
+    let failed = (0..results.cases.len()).filter(|case| !results.counts_in_means(*case));
+    let failed = failed.filter_map(|case| {
+        let run = (0..labels.len()).find_map(|collector| results.failure_of(case, collector))?;
+        Some(format!(
+            "{} is left out of the mean: {} under {} in {}; see {}",
+            results.cases[case].workload,
+            run.execution.outcome,
+            labels[run.slot.collector],
+            results.cases[case].heap_mib,
+            folder.join(&run.log).display()
+        ))
+    });
+    let absent = results.left_out.iter().map(LeftOut::to_string);
+    absent.chain(failed).collect()
 }
 
 #[cfg(test)]

@@ -6,8 +6,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::collector::{Collector, ZGC};
-use super::jvm::{Jdk, Terms};
-use super::machine;
+use super::jdk::Jdk;
+use super::jvm::Terms;
+use super::{kernel, machine};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
@@ -93,9 +94,9 @@ struct Kernel {
 
 impl Kernel {
     fn this() -> Self {
-        let setting = |name| machine::read(&format!("/sys/kernel/mm/transparent_hugepage/{name}"));
+        let setting = |name| kernel::read(&format!("/sys/kernel/mm/transparent_hugepage/{name}"));
         // A process can turn them off for all that it starts.
-        let is_off = machine::field("/proc/self/status", "THP_enabled").is_some_and(|on| on == "0");
+        let is_off = kernel::field("/proc/self/status", "THP_enabled").is_some_and(|on| on == "0");
         let mode = |name| setting(name).filter(|_| !is_off).unwrap_or_default();
         // SAFETY: it has no preconditions.
         let page_kib = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64 / 1024;

@@ -4,16 +4,24 @@
 //! DaCapo's benchmarks fail on some JDKs and machines under any collector, and must not cost the rest.
 
 use std::fmt;
-use std::path::Path;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::collector;
-use super::jvm::Jdk;
-use super::minheap::Failure;
+use super::jdk::Jdk;
 use super::program::{Kind, Program};
-use super::results::Results;
+
+/// The error of a search for a heap in which the program failed, and not the search itself.
+#[derive(Debug)]
+pub struct Failure(pub String);
+
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Failure {}
 
 /// A benchmark that has no case.
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -57,23 +65,4 @@ impl fmt::Display for LeftOut {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{} is left out: {}", self.workload, self.reason)
     }
-}
-
-/// One for each benchmark that has no case, and for each case that is in no mean.
-pub fn warnings(results: &Results, folder: &Path) -> Vec<String> {
-    let labels = collector::labels(&results.collectors);
-    let failed = (0..results.cases.len()).filter(|case| !results.counts_in_means(*case));
-    let failed = failed.filter_map(|case| {
-        let run = (0..labels.len()).find_map(|collector| results.failure_of(case, collector))?;
-        Some(format!(
-            "{} is left out of the mean: {} under {} in {}; see {}",
-            results.cases[case].workload,
-            run.execution.outcome,
-            labels[run.slot.collector],
-            results.cases[case].heap_mib,
-            folder.join(&run.log).display()
-        ))
-    });
-    let absent = results.left_out.iter().map(LeftOut::to_string);
-    absent.chain(failed).collect()
 }

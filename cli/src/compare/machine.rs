@@ -1,12 +1,12 @@
 //! The machine that the results come from.
 
-use std::{fmt, fs, thread};
+use std::{fmt, thread};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::binding;
 use super::heap::Mebibytes;
+use super::kernel::{field, parse_list, read};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Machine {
@@ -38,7 +38,7 @@ impl Machine {
     }
 
     pub fn node_count(&self) -> Option<usize> {
-        Some(binding::parse_list(self.nodes.as_ref()?)?.len())
+        Some(parse_list(self.nodes.as_ref()?)?.len())
     }
 
     /// The size of memory is left out, since it shifts a little from one boot to the next.
@@ -67,14 +67,4 @@ pub fn memory_kib(name: &str) -> Option<u64> {
         .strip_suffix(" kB")?
         .parse()
         .ok()
-}
-
-pub fn read(path: &str) -> Option<String> {
-    Some(fs::read_to_string(path).ok()?.trim().into())
-}
-
-pub fn field(path: &str, name: &str) -> Option<String> {
-    read(path)?
-        .lines()
-        .find_map(|line| Some(line.strip_prefix(name)?.split_once(':')?.1.trim().into()))
 }

@@ -15,7 +15,7 @@ use super::collector::{self, Collector, PARALLEL};
 use super::execution::{Execution, Outcome};
 use super::heap::Mebibytes;
 use super::jvm::Terms;
-use super::left_out::LeftOut;
+use super::left_out::{Failure, LeftOut};
 use super::logs::OUTPUT_LOG;
 use super::program::{Kind, Program};
 use super::testbed::{self, Testbed, ROOMY_HEAP};
@@ -59,18 +59,6 @@ pub fn run(args: Args) -> Result<()> {
     ensure!(has_found, "every benchmark is left out");
     Ok(())
 }
-
-/// The error of a search in which the program failed, and not the search itself.
-#[derive(Debug)]
-pub struct Failure(String);
-
-impl fmt::Display for Failure {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Failure {}
 
 /// From the cache, or else by search.
 pub fn minimum_heap(

@@ -4,6 +4,7 @@
 //! in rounds. [`results::Results`] is its whole state: the runs still to make and every report are
 //! derived from it, so resuming a file and showing one need no code of their own.
 
+mod aspects;
 mod binding;
 mod build_cache;
 mod checksum;
@@ -11,11 +12,15 @@ mod collector;
 mod command;
 mod comparison;
 mod dacapo;
+mod dacapo_benchmark;
+mod design;
 mod execution;
 mod experiment;
 mod fairness;
 mod heap;
+mod jdk;
 mod jvm;
+mod kernel;
 mod latencies;
 mod layout;
 mod left_out;

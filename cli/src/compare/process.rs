@@ -10,6 +10,7 @@ use std::{mem, thread};
 use serde::{Deserialize, Serialize};
 
 use super::binding::Binding;
+use super::kernel::check;
 use super::load::Ticks;
 
 /// No pipe holds more, so one read empties it.
@@ -145,12 +146,4 @@ fn reap(pid: u32) -> io::Result<(ExitStatus, libc::rusage)> {
     // SAFETY: both pointers are to live locals of the types that wait4 writes.
     check(unsafe { libc::wait4(pid as libc::pid_t, &mut status, 0, &mut used) })?;
     Ok((ExitStatus::from_raw(status), used))
-}
-
-pub fn check(result: libc::c_int) -> io::Result<()> {
-    if result < 0 {
-        Err(io::Error::last_os_error())
-    } else {
-        Ok(())
-    }
 }

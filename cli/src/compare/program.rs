@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::dacapo::Benchmark;
+use super::dacapo_benchmark::Benchmark;
 use super::heap::Mebibytes;
 
 pub const USUAL_TIMEOUT: Duration = Duration::from_secs(5 * 60);

@@ -3,7 +3,7 @@
 use anyhow::{ensure, Context, Result};
 
 use super::collector::{self, Collector};
-use super::comparison::Design;
+use super::design::Design;
 use super::machine::Machine;
 use super::program::Program;
 use super::results::{Case, Results};

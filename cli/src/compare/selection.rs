@@ -6,7 +6,7 @@ use anyhow::{bail, ensure, Result};
 
 use super::dacapo::Request;
 use super::heap::Mebibytes;
-use super::jvm::Jdk;
+use super::jdk::Jdk;
 use super::machine::Machine;
 use super::program::Program;
 use super::workload::{Parameters, Scaling, Size, Workload};

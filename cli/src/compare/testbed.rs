@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use anyhow::{ensure, Context, Result};
 
+use super::aspects;
 use super::collector::Collector;
-use super::fairness;
 use super::heap::Mebibytes;
-use super::jvm::{self, Jdk, Terms};
+use super::jdk::{self, Jdk};
+use super::jvm::Terms;
 use super::machine::Machine;
 
 /// Enough for every workload to run at its normal speed.
@@ -53,10 +54,10 @@ impl Testbed {
                 flag.starts_with('-'),
                 "`{flag}` in --jvm-flags is not a flag; join a flag to its value with `=`"
             );
-            fairness::ensure_ours_to_set(flag)?;
+            aspects::ensure_ours_to_set(flag)?;
         }
         let machine = Machine::this()?;
-        for name in jvm::inherited_settings() {
+        for name in jdk::inherited_settings() {
             eprintln!("warning: ignoring {name}; settings go in --collectors, as in NAPS:verify=true:-Xss2m");
         }
         let own = collectors

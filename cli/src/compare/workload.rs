@@ -8,7 +8,7 @@ use anyhow::{bail, ensure, Context, Result};
 use super::build_cache::{cached, succeed};
 use super::checksum;
 use super::heap::Mebibytes;
-use super::jvm::{self, Jdk};
+use super::jdk::{self, Jdk};
 use super::program::{Kind, Program};
 
 const COPY_DEPENDENCIES: &str =
@@ -163,7 +163,7 @@ impl Workload {
         );
         let classes = cached(&name, |folder| {
             eprintln!("Compiling {}", self.name);
-            let mut javac = jvm::tool(&jdk.home.join("bin/javac"));
+            let mut javac = jdk::tool(&jdk.home.join("bin/javac"));
             javac
                 .args(["--release", &self.release().to_string()])
                 .args(["-proc:none", "-d", "."])
@@ -217,7 +217,7 @@ impl Workload {
         eprintln!("Fetching the libraries of {}", self.name);
         numagc::packages::install(&["maven"])?;
         fs::write(folder.join("pom.xml"), pom)?;
-        let mut maven = jvm::tool(Path::new("mvn"));
+        let mut maven = jdk::tool(Path::new("mvn"));
         maven.args([
             "--batch-mode",
             "--quiet",

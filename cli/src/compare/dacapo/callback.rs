@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use super::jar::Jar;
 use crate::compare::build_cache::{cached, succeed};
 use crate::compare::checksum;
-use crate::compare::jvm::{self, Jdk};
+use crate::compare::jdk::{self, Jdk};
 
 pub const CLASS: &str = "numagc.dacapo.TimedIteration";
 pub const LIBRARY: &str = "libprobe.so";
@@ -40,7 +40,7 @@ pub fn build(jar: &Jar, jdk: &Jdk) -> Result<PathBuf> {
 }
 
 fn compile(callback: &str, jar: &Jar, jdk: &Jdk, folder: &Path) -> Result<()> {
-    let mut javac = jvm::tool(&jdk.home.join("bin/javac"));
+    let mut javac = jdk::tool(&jdk.home.join("bin/javac"));
     javac
         .args([
             "--release",

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{ensure, Context, Result};
 use tempfile::TempDir;
 
-use super::benchmark::Release;
 use crate::compare::build_cache::succeed;
 use crate::compare::checksum;
+use crate::compare::dacapo_benchmark::Release;
 use crate::compare::heap::Mebibytes;
-use crate::compare::jvm::{self, Jdk};
+use crate::compare::jdk::{self, Jdk};
 use crate::compare::logs::read_lossy;
 
 const MANIFEST: &str = "META-INF/MANIFEST.MF";
@@ -36,7 +36,7 @@ pub struct Jar {
 impl Jar {
     pub fn open(path: &Path, jdk: &Jdk) -> Result<Self> {
         let extracted = tempfile::tempdir()?;
-        let mut tool = jvm::tool(&jdk.home.join("bin/jar"));
+        let mut tool = jdk::tool(&jdk.home.join("bin/jar"));
         tool.arg("xf")
             .arg(path)
             .args([MANIFEST, HARNESS, STATISTICS])

@@ -1,6 +1,5 @@
 //! Drives a DaCapo jar that the user supplies: 9.12, 23.11 and their maintenance releases.
 
-mod benchmark;
 mod callback;
 mod jar;
 mod output;
@@ -11,11 +10,10 @@ use std::{env, fs};
 use anyhow::{ensure, Context, Result};
 
 use super::checksum;
-use super::jvm::Jdk;
+use super::dacapo_benchmark::{Benchmark, Release};
+use super::jdk::Jdk;
 use super::logs::GC_LOG;
 use super::program::{Kind, Program};
-pub use benchmark::Benchmark;
-use benchmark::Release;
 use jar::Jar;
 pub use output::{says_failed, Iteration};
 

@@ -3,6 +3,7 @@
 pub mod chart;
 pub mod colours;
 pub mod csv;
+mod file;
 pub mod html;
 pub mod locality;
 mod matrix;
@@ -24,6 +25,7 @@ use anyhow::{ensure, Context, Result};
 
 use super::collector::{self, Collector};
 use super::results::Results;
+pub use file::replace;
 use page::Page;
 use summary::Summary;
 
@@ -182,13 +184,6 @@ impl Args {
         }
         Ok(())
     }
-}
-
-/// Replaces the file in one step: whenever we are stopped, it is whole.
-pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
-    let partial = path.with_extension("partial");
-    fs_err::write(&partial, content)?;
-    fs_err::rename(&partial, path)
 }
 
 /// Proof that a file can be written. One that did not exist goes again when this is dropped.

@@ -11,7 +11,7 @@ use super::noise;
 use super::traffic::Traffic;
 use crate::compare::execution::Outcome;
 use crate::compare::heap::Mebibytes;
-use crate::compare::jvm::Jdk;
+use crate::compare::jdk::Jdk;
 use crate::compare::machine::Machine;
 use crate::compare::results::{Case, Results};
 use crate::compare::statistics::Estimate;

@@ -131,7 +131,7 @@ pub fn write_all<'a>(
             }
             stem = format!("{plain}-{number}");
         }
-        super::replace(&folder.join(stem + ".svg"), figure.render().0 + "\n")?;
+        super::file::replace(&folder.join(stem + ".svg"), figure.render().0 + "\n")?;
     }
     Ok(())
 }

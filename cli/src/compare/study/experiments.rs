@@ -305,16 +305,4 @@ mod tests {
             }
         }
     }
-
-    #[test]
-    fn every_claim_is_about_variants_that_its_experiment_runs() {
-        for experiment in &ALL {
-            for claim in papers::claims(experiment) {
-                for label in claim.measure.labels() {
-                    let is_run = experiment.variants.iter().any(|one| one.name == label);
-                    assert!(is_run, "{} has no {label}", experiment.id);
-                }
-            }
-        }
-    }
 }

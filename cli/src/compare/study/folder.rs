@@ -14,7 +14,7 @@ use super::experiments::DACAPO;
 use super::host::{self, Host, Node};
 use super::part::Part;
 use crate::compare::execution::Outcome;
-use crate::compare::jvm::Jdk;
+use crate::compare::jdk::Jdk;
 use crate::compare::machine::Machine;
 use crate::compare::report;
 use crate::compare::results::{Results, Run};

@@ -9,9 +9,9 @@ use mmtk::numa::TopologyChoice;
 use serde::{Deserialize, Serialize};
 
 use super::experiments::Sweep;
-use crate::compare::binding::{parse_list, Binding};
+use crate::compare::binding::Binding;
 use crate::compare::heap::Mebibytes;
-use crate::compare::machine::field;
+use crate::compare::kernel::{field, parse_list};
 use crate::compare::node_loads;
 
 /// A sweep of CPUs gives these fractions of them. Its first point costs more than all the others.

@@ -5,6 +5,7 @@
 //! by side. The [`folder`] is the whole state, so a study resumes wherever it was stopped.
 
 mod busy;
+mod claims;
 mod costs;
 mod experiments;
 mod folder;

@@ -3,10 +3,9 @@
 
 use std::fmt;
 
-use super::experiments::{Condition, Experiment};
 use crate::compare::collector;
 use crate::compare::report::metric::{Metric, GC_TIME, TIME};
-use crate::compare::report::traffic::{share, SHARES};
+use crate::compare::report::traffic::share;
 use crate::compare::results::Results;
 use crate::compare::statistics::{arithmetic_mean, Estimate};
 
@@ -21,13 +20,7 @@ pub struct Paper {
     /// Its machine and workloads, and where else it differs from our experiment.
     pub setting: &'static str,
     /// How ours is measured, the paper's figure, and where it stands.
-    findings: &'static [(Measure, &'static str, &'static str)],
-}
-
-pub struct Claim {
-    pub measure: Measure,
-    pub paper: String,
-    pub source: &'static str,
+    pub findings: &'static [(Measure, &'static str, &'static str)],
 }
 
 /// All are taken on the whole machine.
@@ -39,7 +32,7 @@ pub enum Measure {
     Speed(&'static str, &'static str),
     /// How many times greater its GC throughput is than at the first point of the sweep.
     Scaling(&'static str),
-    /// One of [`SHARES`], and the variant.
+    /// One of `traffic::SHARES`, and the variant.
     Share(&'static str, &'static str),
     /// The percentage of its refills that were foreign.
     Foreign(&'static str),
@@ -165,33 +158,6 @@ pub const DACAPO: Paper = Paper {
         (Speed("NAPS", "Parallel"), "9% better on tradesoap", "NAPS, 4.2.3"),
     ],
 };
-
-pub fn claims(experiment: &Experiment) -> Vec<Claim> {
-    let stated = experiment.paper.findings.iter();
-    let mut claims = Vec::from_iter(stated.map(|(measure, paper, source)| Claim {
-        measure: *measure,
-        paper: paper.to_string(),
-        source,
-    }));
-    if experiment.condition == Condition::Counting {
-        for (column, name) in SHARES.into_iter().enumerate() {
-            claims.extend(experiment.variants.iter().filter_map(|variant| {
-                // Section 5.3 is about the policies, and 5.5 about the modes and idleness.
-                let is_mode = name == "idle" || ["distributed", "NumaGiC"].contains(&variant.name);
-                Some(Claim {
-                    measure: Share(name, variant.name),
-                    paper: format!("{:.2}", variant.paper[column]?),
-                    source: if is_mode {
-                        "NumaGiC, 5.5"
-                    } else {
-                        "NumaGiC, 5.3"
-                    },
-                })
-            }));
-        }
-    }
-    claims
-}
 
 impl Measure {
     pub fn labels(self) -> Vec<&'static str> {

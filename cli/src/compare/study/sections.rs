@@ -4,10 +4,11 @@ use std::path::Path;
 
 use maud::{html, Markup};
 
+use super::claims::{self, Claim};
 use super::experiments::{Condition, Experiment, Sweep};
 use super::folder::{Entry, Folder, RESULTS};
 use super::host::Host;
-use super::papers::{self, Claim, Measure};
+use super::papers::Measure;
 use super::part::Part;
 use crate::compare::report::chart::{Chart, Series, Shape};
 use crate::compare::report::metric::{Metric, GC_TIME, P99_PAUSE, REMOTE_LOADS, TIME};
@@ -66,10 +67,7 @@ pub fn claims<'a>(
         }
         (claim, ours)
     };
-    papers::claims(experiment)
-        .into_iter()
-        .map(with_ours)
-        .collect()
+    claims::of(experiment).into_iter().map(with_ours).collect()
 }
 
 /// What follows the name of any figure of ours.

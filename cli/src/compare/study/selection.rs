@@ -8,7 +8,7 @@ use super::experiments::{self, Experiment, Sweep, DACAPO};
 use super::host::Host;
 use super::part::Subject;
 use crate::compare::dacapo::Request;
-use crate::compare::jvm::Jdk;
+use crate::compare::jdk::Jdk;
 use crate::compare::left_out::LeftOut;
 use crate::compare::suite;
 use crate::compare::workload::{Parameters, Size, Workload};

@@ -1,12 +1,12 @@
-//! What each benchmark needs of the JDK.
+//! What each benchmark of DaCapo needs of the JDK.
 //!
 //! The facts are from the checks in DaCapo's harness, its release notes and issue tracker, and the
 //! modifiers of running-ng. The packages that running-ng opens are all in 23.11's manifest.
 
 use std::ops::RangeInclusive;
 
-use crate::compare::heap::Mebibytes;
-use crate::compare::jvm::Jdk;
+use super::heap::Mebibytes;
+use super::jdk::Jdk;
 
 /// With its maintenance releases.
 #[derive(Clone, Copy, PartialEq)]
