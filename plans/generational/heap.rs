@@ -265,7 +265,8 @@ impl GenerationalHeap {
     }
 
     fn impose(&self, limits: &Limits) {
-        self.nursery.reset(limits.eden, limits.survivor);
+        self.nursery
+            .reset(limits.eden, limits.survivor, limits.young_large);
         self.memory.resize(limits.old + limits.young());
     }
 }

@@ -39,6 +39,8 @@ pub(super) struct Limits {
     pub survivor: usize,
     /// What a survivor space is likely to hold.
     pub survivor_expected: usize,
+    /// The large objects that may stay young. That costs no copy, so it does not depend on the age table.
+    pub young_large: usize,
     pub old: usize,
     /// Objects of this age are promoted.
     pub tenuring_age: usize,
@@ -176,6 +178,7 @@ impl Sizing {
             eden: if wanted_fits { eden.max(wanted) } else { eden },
             survivor,
             survivor_expected,
+            young_large: self.young / divisor,
             old,
             tenuring_age: age.max(1).min(self.rules.max_tenuring_age),
             next_is_full: !wanted_fits || overflows || self.starved > 0,

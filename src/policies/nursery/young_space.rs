@@ -192,7 +192,7 @@ impl Nursery {
     }
 
     /// After a collection of either kind, starts afresh with these limits.
-    pub fn reset(&self, eden_bytes: usize, survivor_bytes: usize) {
+    pub fn reset(&self, eden_bytes: usize, survivor_bytes: usize, young_large_bytes: usize) {
         self.eden.reset();
         self.survivors.reset();
         self.buffers.reset(eden_bytes);
@@ -200,7 +200,7 @@ impl Nursery {
         self.prefaulting.reset(eden_bytes);
         self.survivor_budget
             .reset(survivor_bytes / CARD_BYTES * CARD_BYTES);
-        self.mature.large.ageing_budget.reset(survivor_bytes);
+        self.mature.large.ageing_budget.reset(young_large_bytes);
     }
 }
 

@@ -60,7 +60,7 @@ fn dead_buffers_of_any_size_reuse_their_pages() {
         java.clone()
             .flags("-Xms128m -Xmx128m")
             .passes("PageReuse 1000,8192,20k,64k,140k,1126k 3");
-        // Each young collection promotes one such buffer, so the old generation is slow to fill.
-        java.flags("-Xms512m -Xmx512m").passes("PageReuse 9000k 16");
+        // One such buffer is live in each young collection. If it were promoted, the heap would go on growing.
+        java.flags("-Xms512m -Xmx512m").passes("PageReuse 9000k 3");
     }
 }
