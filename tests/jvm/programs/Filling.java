@@ -15,8 +15,8 @@ final class Filling {
 
   private static final AtomicInteger COUNT = new AtomicInteger();
   private static final AtomicLong LIVE = new AtomicLong(4L * KEPT.length);
-  /** What was needed at the first refusal of this phase, or 0 before it. */
-  private static final AtomicLong NEEDED = new AtomicLong();
+  /** The length that was refused first in this phase, or 0 before that. */
+  private static final AtomicLong REFUSED = new AtomicLong();
 
   public static void main(String[] args) throws InterruptedException {
     long least = Long.MAX_VALUE;
@@ -25,8 +25,9 @@ final class Filling {
       int period = Integer.parseInt(parts[1]);
       int first = COUNT.get();
       fillWithThreads(Integer.parseInt(args[0]), Buffer.lengths(parts[0]));
+      // Only now does LIVE have the buffers that other threads were still filling at the refusal.
+      least = Math.min(least, LIVE.get() + REFUSED.getAndSet(0));
       keepOneIn(period, first);
-      least = Math.min(least, NEEDED.getAndSet(0));
       System.err.println("after " + args[phase] + " the least is " + least / Gc.MB + " MB");
     }
     System.out.println(least / Gc.MB);
@@ -55,14 +56,14 @@ final class Filling {
   }
 
   private static void fill(int[] lengths) {
-    for (int i = 0; NEEDED.get() == 0; i++) {
+    for (int i = 0; REFUSED.get() == 0; i++) {
       int length = lengths[i % lengths.length];
       try {
         byte[] buffer = Buffer.create(length);
         KEPT[COUNT.getAndIncrement()] = buffer;
         LIVE.addAndGet(Buffer.HEADER_BYTES + length);
       } catch (OutOfMemoryError full) {
-        NEEDED.compareAndSet(0, LIVE.get() + length);
+        REFUSED.compareAndSet(0, length);
       }
     }
   }

@@ -17,8 +17,9 @@ const JAVA_SOURCES: [&str; 4] = [
     "Placement.java",
 ];
 
-const JDK_FILES: [&str; 14] = [
+const JDK_FILES: [&str; 15] = [
     "bin/java",
+    "conf/security/java.security",
     "lib/jvm.cfg",
     "lib/modules",
     "lib/libjava.so",

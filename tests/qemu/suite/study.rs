@@ -15,7 +15,7 @@ fn a_study_warns_of_balancing_and_sweeps_the_kernels_nodes() {
              {STUDY} --dry-run && echo finished
              echo 0 >/proc/sys/kernel/numa_balancing"
         ),
-        format!("{STUDY} && echo finished"),
+        format!("{STUDY} && echo finished || tail -n 40 /tmp/study/results/*/*/output.log"),
         "cd /tmp/study && tr -d ' \\n' <results/nodes-warehouse.json && echo && echo finished"
             .into(),
         "cat machine.txt figures/* && echo finished".into(),

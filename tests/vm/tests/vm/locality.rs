@@ -225,8 +225,10 @@ fn a_long_trace_takes_few_locks_and_writes_to_few_shared_words() {
             .option("threads", 2)
             .option("count_locality", false)
             .option("pretouch", true)
-            .option("nursery", format!("Fixed:{}", 300 * MIB));
-        let Some(file) = statistics_of(config.heap(800 * MIB, 800 * MIB), plan, |thread| {
+            .option("max_tenuring_age", 0)
+            .option("nursery", format!("Fixed:{}", 450 * MIB));
+        // Either node has pages for the list and for its copy. A fresh page would take more locks.
+        let Some(file) = statistics_of(config.heap(1000 * MIB, 1000 * MIB), plan, |thread| {
             grow_list(thread, 0, LIVE_MIB * MIB);
             assert_eq!(collections().total(), 0);
             thread.collect(Scope::Young);
