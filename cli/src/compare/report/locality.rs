@@ -119,7 +119,8 @@ pub const ONE_NODE: &str = "There is only one node, so everything is local and t
 
 fn warnings(results: &Results) -> Vec<String> {
     let most = |field| reported(results, field).last().copied();
-    let crowded = "Workers outnumber the CPUs, so `idle` is mostly time spent waiting for one.";
+    let crowded =
+        "Workers outnumber the CPUs, so `idle` only estimates what it would be with a CPU each.";
     let warnings = [
         (most("nodes") == Some(1)).then_some(ONE_NODE),
         (most("workers") > Some(results.machine.cpus as u64)).then_some(crowded),

@@ -72,11 +72,14 @@ pub fn share(statistics: &Value, column: &str) -> Option<f64> {
         return statistics["locality"][column].as_f64();
     }
     let workers = statistics["worker_ms"].as_array()?;
-    let busy: f64 = workers
-        .iter()
-        .map(|worker| worker["busy"].as_f64())
-        .sum::<Option<_>>()?;
-    let paused = statistics["pause_ms"]["total"].as_f64()? * workers.len() as f64;
+    let sum = |part: &str| -> Option<f64> { workers.iter().map(|own| own[part].as_f64()).sum() };
+    let busy = sum("busy")?;
+    let on_the_wall = statistics["pause_ms"]["total"].as_f64()? * workers.len() as f64;
+    // In lock step the workers' times add up to less, since they leave out the waits for a CPU.
+    let accounted = sum("stealing").zip(sum("idle"));
+    let paused = accounted.map_or(on_the_wall, |(stealing, idle)| {
+        on_the_wall.min(busy + stealing + idle)
+    });
     (paused > 0.0).then(|| 1.0 - busy / paused)
 }
 
@@ -94,5 +97,17 @@ mod tests {
         });
         let figures = ["idle", "gc_access", "copy"].map(|column| share(&statistics, column));
         assert_eq!(figures, [Some(0.25), Some(0.5), None]);
+    }
+
+    #[test]
+    fn idle_leaves_out_the_waits_of_workers_in_lock_step() {
+        let statistics = json!({
+            "pause_ms": { "total": 40.0 },
+            "worker_ms": [
+                { "busy": 10.0, "stealing": 0.0, "idle": 0.0 },
+                { "busy": 5.0, "stealing": 0.0, "idle": 5.0 },
+            ],
+        });
+        assert_eq!(share(&statistics, "idle"), Some(0.25));
     }
 }
