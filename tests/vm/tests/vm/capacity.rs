@@ -56,12 +56,12 @@ impl Filling {
     }
 
     fn fill(&self, mix: &[RangeInclusive<usize>], mut rng: Rng, live: &mut usize) -> usize {
-        let (total, needed) = (AtomicUsize::new(*live), OnceLock::new());
+        let (total, refused) = (AtomicUsize::new(*live), OnceLock::new());
         let start = std::sync::Barrier::new(self.threads);
         let fill = |list: Slot, mut rng: Rng| {
             let mut thread = Thread::attach();
             thread.blocking(|| start.wait());
-            while needed.get().is_none() {
+            while refused.get().is_none() {
                 let sizes = rng.choice(mix).unwrap().clone();
                 let bytes = rng.usize(sizes).next_multiple_of(8);
                 let shape = Shape {
@@ -69,7 +69,7 @@ impl Filling {
                     ..Shape::record(1, 0)
                 };
                 let Some(object) = thread.try_allocate(shape, Ordinary) else {
-                    needed.get_or_init(|| total.load(Relaxed) + bytes);
+                    refused.get_or_init(|| bytes);
                     return;
                 };
                 assert!(object.is_blank(), "new {object:?} is not zeroed");
@@ -85,8 +85,9 @@ impl Filling {
                 scope.spawn(move || fill(shared_root(index), rng));
             }
         });
+        // Only now does the total have the objects that other threads were still stamping at the refusal.
         *live = total.into_inner();
-        needed.into_inner().unwrap()
+        *live + refused.into_inner().unwrap()
     }
 
     /// Checks that the lists hold `live` bytes intact, and returns how many are left in them.
