@@ -137,8 +137,9 @@ static THREE_NODES: LazyLock<ThreeNodes> = LazyLock::new(|| {
         &[node(1, 768), node(1, 768), node(1, 768)],
         false,
         [
-            "MMTK_PLAN=NAPS $java -Xms128m -Xmx128m Buffers 32 0 1 2",
-            "MMTK_PLAN=NumaGiC $java -Xms128m -Xmx128m Buffers 32 0 1 2",
+            // A buffer that fitted in a TLAB would be a small object, which any worker may copy.
+            "MMTK_PLAN=NAPS $java -Xms128m -Xmx128m -XX:TLABSize=64k -XX:-ResizeTLAB Buffers 32 0 1 2",
+            "MMTK_PLAN=NumaGiC $java -Xms128m -Xmx128m -XX:TLABSize=64k -XX:-ResizeTLAB Buffers 32 0 1 2",
             "MMTK_PLAN=BIBOP $java -Xms128m -Xmx128m Buffers 32 0 1 2",
             // Left to themselves, NumaGiC would interleave nothing, and NAPS its old generation.
             "MMTK_PLAN=NumaGiC numactl --interleave=all $probe 16 1",
