@@ -28,6 +28,8 @@ struct Fragment {
     current: SharedBuffer,
     /// Regions of the space that have room above their top.
     unfilled: SegQueue<Address>,
+    /// What is left of this collection's last batches: regions that are committed, and empty.
+    spare: SegQueue<Address>,
     /// Regions that may be committed above their top.
     committed_ahead: SegQueue<Address>,
     /// How many regions it has begun to fill in this collection. It only sizes batches, so it is relaxed.
@@ -112,6 +114,9 @@ impl RegionAllocator {
 
     fn next_region(&self, node: NodeId) -> Option<Address> {
         let (fragment, memory) = (self.fragment(node), &*self.memory);
+        if let Some(region) = fragment.spare.pop() {
+            return Some(region);
+        }
         let take_one = || memory.take_regions(1, self.role, self.policy, node);
         let unit = BATCH_DIVISOR * self.fragments.len() * memory.regions.bytes();
         let begun = || (1 + fragment.begun.fetch_add(1, Relaxed)).min(MOST_BATCH_REGIONS);
@@ -140,11 +145,11 @@ impl RegionAllocator {
             .for_each(|&region| fragment.committed_ahead.push(region));
         regions[1..]
             .iter()
-            .for_each(|&region| fragment.unfilled.push(region));
+            .for_each(|&region| fragment.spare.push(region));
         Some(regions[0])
     }
 
-    /// Uncommits what was committed ahead and not used. No thread may be allocating.
+    /// Gives back the pages and the regions that were taken ahead and not used. No thread may be allocating.
     pub fn trim(&self) {
         let regions = &self.memory.regions;
         for fragment in &self.fragments {
@@ -152,6 +157,7 @@ impl RegionAllocator {
             while let Some(region) = fragment.committed_ahead.pop() {
                 (self.memory).uncommit(regions.filled(region).end..regions.around(region).end);
             }
+            (self.memory).free_regions(std::iter::from_fn(|| fragment.spare.pop()));
         }
     }
 

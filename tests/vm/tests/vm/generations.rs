@@ -283,16 +283,16 @@ fn a_store_into_an_old_object_is_found_after_its_cards_have_long_been_clean() {
 #[test]
 fn the_pages_for_a_young_collections_copies_are_faulted_in_before_it() {
     Case::new("growing").passes(|| {
-        let config = Config::new("NAPS").option("nursery", format!("Fixed:{}", 128 * MIB));
+        let config = Config::new("NAPS").option("nursery", format!("Fixed:{}", 64 * MIB));
         let thread = &mut config
             .option("max_tenuring_age", 0)
-            .heap(1200 * MIB, 1200 * MIB)
+            .heap(600 * MIB, 600 * MIB)
             .start();
         let mut cells = 0;
         for round in 0..4 {
-            cells += grow_list(thread, cells, 64 * MIB);
+            cells += grow_list(thread, cells, 32 * MIB);
             let resident = || our_heap().unwrap().resident_bytes();
-            while round > 0 && resident() < heap().usage().old.used + 160 * MIB {
+            while round > 0 && resident() < heap().usage().old.used + 80 * MIB {
                 std::thread::yield_now();
             }
             let (sender, readings) = std::sync::mpsc::channel();
@@ -304,8 +304,7 @@ fn the_pages_for_a_young_collections_copies_are_faulted_in_before_it() {
             thread.collect(Scope::Young);
             let before = readings.recv().unwrap();
             let faulted = readings.recv().unwrap() - before;
-            // Up to 15 regions are left from the last batch that the copies took, and lie in no pool.
-            assert_eq!(faulted < 20 * MIB, round > 0, "{faulted} in round {round}");
+            assert_eq!(faulted < 4 * MIB, round > 0, "{faulted} in round {round}");
         }
     });
 }
