@@ -114,3 +114,19 @@ pub fn describe_topology(options: &Options) -> String {
     let topology = std::sync::Arc::new(crate::topology::Topology::new(*options.numa_topology));
     topology.survey() + &crate::scheduling::survey(&topology, options)
 }
+
+/// Under one of MMTk's own plans, takes all addresses of a layout whose spaces share them, such as one for
+/// compressed references. MMTk maps those only as it comes to need them, and ends the process if anything
+/// else has been mapped there meanwhile. Call it once, just after MMTk has been created.
+pub fn reserve_layout() -> std::io::Result<()> {
+    use crate::util::os::{HugePageSupport, MmapAnnotation};
+    let layout = crate::util::heap::vm_layout::vm_layout();
+    if layout.force_use_contiguous_spaces {
+        return Ok(());
+    }
+    let pages = (layout.heap_end - layout.heap_start) / crate::util::constants::BYTES_IN_PAGE;
+    let name = MmapAnnotation::Misc { name: "heap" };
+    (crate::mmtk::MMAPPER)
+        .quarantine_address_range(layout.heap_start, pages, HugePageSupport::No, &name)
+        .map_err(|failure| failure.error)
+}

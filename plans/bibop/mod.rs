@@ -19,6 +19,7 @@ use crate::tracing::workers::Locality;
 use crate::util::{Address, ObjectReference, VMWorkerThread};
 use crate::vm::VMBinding;
 use crate::MMTK;
+use std::ops::Range;
 use std::sync::Arc;
 
 pub(super) const IS_GENERATIONAL: bool = false;
@@ -153,5 +154,13 @@ impl Heap for PagedHeap {
 
     fn overhead_limit_exceeded(&self) -> bool {
         PagedHeap::overhead_limit_exceeded(self)
+    }
+
+    fn allocate_archive(&self, bytes: usize) -> Option<Address> {
+        PagedHeap::allocate_archive(self, bytes)
+    }
+
+    fn add_archived_object(&self, object: Range<Address>) -> bool {
+        PagedHeap::add_archived_object(self, object)
     }
 }

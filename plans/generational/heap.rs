@@ -146,6 +146,26 @@ impl Heap for GenerationalHeap {
         self.moves_large_objects.store(true, Relaxed);
     }
 
+    /// It is old from the start, and a full collection treats it as it does any other regions.
+    fn allocate_archive(&self, bytes: usize) -> Option<Address> {
+        let run = self.mature().allocate_run(bytes)?;
+        let mut state = self.state.lock().unwrap();
+        state.old_used = self.memory.committed_bytes();
+        state.limits = state.sizing.limits(state.old_used, 0, 0);
+        self.impose(&state.limits);
+        Some(run.start)
+    }
+
+    fn add_archived_object(&self, object: Range<Address>) -> bool {
+        let region = self.memory.regions.around(object.start);
+        assert!(
+            object.end <= region.end,
+            "an archived object crosses the end of a region"
+        );
+        self.mature().starts.set(object.start);
+        false
+    }
+
     fn card_table_base(&self) -> Option<Address> {
         self.card_table_base()
     }

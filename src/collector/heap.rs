@@ -64,6 +64,20 @@ pub trait Heap: Any + Send + Sync {
     /// allocated through MMTk never move if they are `Los`, `NonMoving` or `Immortal`.
     fn allow_moving_large_objects(&self) {}
 
+    /// Room for an *archive*: objects that the binding has laid out beforehand, side by side. None of
+    /// them may cross a multiple of 256 KiB from its start, or refer to a young object.
+    /// Call it before any other allocation. The room is not zeroed.
+    fn allocate_archive(&self, _bytes: usize) -> Option<Address> {
+        None
+    }
+
+    /// Makes one object of the archive known to the heap, before any collection. If it returns true,
+    /// the heap cannot tell whether it has scanned that object, so the binding must report its slots as
+    /// roots from then on. Such an object never moves.
+    fn add_archived_object(&self, _object: Range<Address>) -> bool {
+        false
+    }
+
     /// The card table, under the card barrier. The card of address `a` is the byte at
     /// `base + (a >> LOG_CARD_BYTES)`, with wrapping. After it stores a reference, the barrier writes
     /// 0 to the card of the slot or, unless the object is an array, to the card of the object's start.

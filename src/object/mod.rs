@@ -54,6 +54,8 @@ pub(crate) unsafe fn copy_words(from: Address, to: Address, bytes: usize) {
     } else if (32..=64).contains(&bytes) {
         piece(0, 32);
         piece(bytes - 32, 32);
+    } else if bytes == WORD_BYTES {
+        piece(0, WORD_BYTES);
     } else {
         piece(0, bytes);
     }

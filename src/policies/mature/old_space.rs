@@ -7,12 +7,13 @@ use super::forwarding::Forwarding;
 use super::live_map::LiveMap;
 use crate::allocation::RegionAllocator;
 use crate::memory::{
-    pieces, Bitmap, Cards, Lifetime, Memory, Role, SpacePolicy, LARGE_OBJECT_BYTES,
+    pieces, Bitmap, Cards, Lifetime, Memory, Role, SpacePolicy, CARD_BYTES, LARGE_OBJECT_BYTES,
 };
 use crate::policies::large_objects::LargeObjects;
 use crate::policies::space::Policy;
 use crate::statistics::recording::Flow;
 use crate::topology::NodeId;
+use crate::util::constants::BYTES_IN_PAGE;
 use crate::util::metadata::side_metadata::SideMetadataSpec;
 use crate::util::{Address, ObjectReference};
 use crate::vm::VMBinding;
@@ -60,6 +61,22 @@ impl Mature {
         let buffer = self.allocator.allocate(node, least, desired)?;
         self.cards.clean(buffer.clone());
         Some(buffer)
+    }
+
+    /// A run of regions with `bytes` filled from its start, whose objects have yet to be recorded.
+    pub fn allocate_run(&self, bytes: usize) -> Option<Range<Address>> {
+        let (memory, region_bytes) = (&self.memory, self.memory.regions.bytes());
+        let (policy, node) = (self.allocator.policy, memory.topology.current_node());
+        let start = memory.take_regions(bytes.div_ceil(region_bytes), Role::Old, policy, node)?;
+        let run = start..start + bytes.next_multiple_of(CARD_BYTES);
+        let parts = pieces(run.clone(), region_bytes);
+        if !memory.commit(start..run.end.align_up(BYTES_IN_PAGE)) {
+            memory.free_regions(parts.map(|part| part.start));
+            return None;
+        }
+        parts.for_each(|part| memory.regions.set_top(part.start, part.end));
+        self.cards.clean(run.clone());
+        Some(run)
     }
 
     /// Forgets the objects and dirty cards of a region that the caller holds.

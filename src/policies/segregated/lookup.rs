@@ -168,6 +168,9 @@ impl<VM: VMBinding> Rules<VM> for PagedHeap {
     /// After a collection the heap finds only what was marked.
     fn bound(&self, object: ObjectReference) -> Result<Address, Fault> {
         let start = object.to_raw_address();
+        if let Some(end) = self.archive_end(start).filter(|&end| start < end) {
+            return Ok(end);
+        }
         let cell = self.find(start).ok_or("which is in free memory")?;
         if cell.start != start {
             return Err("which is not the start of a cell");

@@ -6,6 +6,7 @@
 //! every page back, and [`sweep`] sorts them again. The free cells of a page are found only when a
 //! thread comes to allocate from it.
 
+mod archive;
 mod empty_pages;
 mod kind;
 mod limit;

@@ -26,6 +26,8 @@ pub(super) enum PageRole {
     Head,
     /// A large object goes on here. Its `extent` is the number of pages back to the head.
     Tail,
+    /// It has no kind. Its `extent` is the bytes from here to the end of the archive.
+    Archive,
 }
 
 /// [`PagedHeap::page_table_base`](super::PagedHeap::page_table_base) promises its size and first field.

@@ -46,6 +46,8 @@ pub struct PagedHeap {
     pub(super) live_bytes: AtomicUsize,
     pub(super) held_bytes: AtomicUsize,
     pub(super) collections: AtomicUsize,
+    /// The number of the mark of the object that was last added to an archive.
+    pub(super) last_archived_mark: AtomicUsize,
     classes: SizeClasses,
     nearest: Box<[Vec<NodeId>]>,
     refills: Option<Arc<Refills>>,
@@ -214,6 +216,7 @@ impl PagedHeap {
             live_bytes: Default::default(),
             held_bytes: Default::default(),
             collections: Default::default(),
+            last_archived_mark: Default::default(),
             memory,
             nearest,
             refills,

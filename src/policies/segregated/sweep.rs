@@ -136,7 +136,8 @@ impl PagedHeap {
     fn sweep_large(&self) {
         let mut live = 0;
         self.large.sweep_all(|pages| {
-            let is_live = self.is_marked(pages.start, self.colour());
+            let is_live = self.is_marked(pages.start, self.colour())
+                || self.archive_end(pages.start).is_some();
             if is_live {
                 live += pages.end - pages.start;
             } else {
