@@ -9,13 +9,22 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser};
-use numagc::jdk::{Flavour, Given, Request};
+use clap::{CommandFactory, Parser, Subcommand};
+use numagc::jdk::{Feature, Flavour, Given, Request};
 
-/// NUMA-aware garbage collectors for MMTk, running in OpenJDK 17.
+/// NUMA-aware garbage collectors for MMTk, running in OpenJDK 17 or 25.
 #[derive(Parser)]
 #[command(version)]
-enum Cli {
+struct Cli {
+    /// The JDK to use: 17 or 25 [default: $NUMAGC_JDK, or else 17]
+    #[arg(long, global = true, value_name = "NUMBER")]
+    jdk: Option<Feature>,
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
     /// Build the JDK if needed, and print its JAVA_HOME
     Jdk(JdkArgs),
     /// Run that JDK's java, under MMTk unless the arguments select another collector
@@ -46,7 +55,16 @@ struct JdkArgs {
     /// Write a tarball of the JDK and numagc that runs without Rust, and print its path instead
     #[arg(long, value_name = "DIR", num_args = 0..=1, default_missing_value = ".")]
     package: Option<PathBuf>,
-    /// The source of OpenJDK 17, to copy into the cache in place of Debian's
+    /// Package the JDK as built for this machine, which is quick but needs a glibc as new as its own
+    #[arg(long, requires = "package")]
+    system_glibc: bool,
+    /// The update to download and use from now on, such as 17.0.19 [default: the tested one]
+    #[arg(long, value_name = "VERSION", conflicts_with = "source")]
+    jdk_version: Option<String>,
+    /// Only apply the glue and configure OpenJDK, and print the folder to run make in
+    #[arg(long, conflicts_with = "package")]
+    configure: bool,
+    /// The source of OpenJDK, to copy into the cache in place of Debian's
     #[arg(long, value_name = "DIR", requires = "boot_jdk")]
     source: Option<PathBuf>,
     /// A binary JDK of the same version as --source; a copy of it gets the new libjvm.so
@@ -66,32 +84,38 @@ impl JdkArgs {
             given: given
                 .map(|(source, jdk)| Given::check(&source, &jdk))
                 .transpose()?,
+            version: self.jdk_version.map(|version| version.trim().to_owned()),
         };
         match self.package {
-            Some(folder) => request.package(&folder),
+            Some(folder) => request.package(&folder, !self.system_glibc),
+            None if self.configure => request.configure(),
             None => request.home(),
         }
     }
 }
 
 fn run(cli: Cli) -> Result<()> {
-    match cli {
-        Cli::Jdk(args) => println!("{}", args.run()?.display()),
-        Cli::Completions { shell } => {
+    if let Some(feature) = cli.jdk {
+        // No other thread runs yet.
+        std::env::set_var(Feature::VARIABLE, feature.to_string());
+    }
+    match cli.action {
+        Action::Jdk(args) => println!("{}", args.run()?.display()),
+        Action::Completions { shell } => {
             // The generator panics if it cannot write, as to a pipe that has closed.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "numagc", &mut script);
             io::stdout().write_all(&script)?
         }
-        Cli::Java { args } => match java::exec(&args)? {},
-        Cli::Topology => {
+        Action::Java { args } => match java::exec(&args)? {},
+        Action::Topology => {
             let options = mmtk::MMTKBuilder::new().options;
             write!(io::stdout(), "{}", mmtk::numa::describe_topology(&options))?
         }
-        Cli::Locality(args) => compare::locality::run(args)?,
-        Cli::Compare(args) => compare::run(args)?,
-        Cli::Study(args) => compare::study::run(args)?,
-        Cli::Minheap(args) => compare::minheap::run(args)?,
+        Action::Locality(args) => compare::locality::run(args)?,
+        Action::Compare(args) => compare::run(args)?,
+        Action::Study(args) => compare::study::run(args)?,
+        Action::Minheap(args) => compare::minheap::run(args)?,
     }
     Ok(())
 }

@@ -115,7 +115,7 @@ fn a_signal_to_numagc_java_reaches_the_jvm() {
 
 #[test]
 fn help_and_version_after_java_are_the_jvms() {
-    for (flag, answer) in [("--help", "Usage: java"), ("--version", "openjdk 17")] {
+    for (flag, answer) in [("--help", "Usage: java"), ("--version", "openjdk ")] {
         let output = succeed(&mut numagc(&["java", flag]));
         assert!(text(&output.stdout).starts_with(answer), "{output:?}");
     }

@@ -1,5 +1,3 @@
-package numagc.bench;
-
 /** Makes 8 GiB of objects that die at once, so that every collection is nearly empty. */
 public final class Garbage {
   static volatile Object sink;

@@ -1,5 +1,3 @@
-package numagc.bench;
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.management.GarbageCollectorMXBean;

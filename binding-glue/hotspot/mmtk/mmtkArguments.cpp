@@ -1,7 +1,7 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkArguments.hpp"
-#include "gc/mmtk/mmtkHeap.hpp"
 #include "gc/mmtk/mmtkIgnoredFlags.hpp"
+#include "gc/mmtk/mmtkRelease.hpp"
 #include "gc/shared/gc_globals.hpp"
 #include "runtime/arguments.hpp"
 #include "runtime/globals_extension.hpp"
@@ -51,6 +51,7 @@ void MMTkArguments::initialize() {
   }
   configure_mmtk();
   mmtk_warn_of_ignored_flags(_settings);
+  MMTkRelease::fit_flags(_settings);
 
   if (UseCompressedOops &&
       _settings.least_address_space > Arguments::max_heap_for_compressed_oops()) {
@@ -77,5 +78,6 @@ static size_t compressed_reservation(const MMTkSettings& settings) {
 }
 
 CollectedHeap* MMTkArguments::create_heap() {
-  return new MMTkHeap(_settings, UseCompressedOops ? compressed_reservation(_settings) : 0);
+  return MMTkRelease::create_heap(_settings,
+                                  UseCompressedOops ? compressed_reservation(_settings) : 0);
 }

@@ -1,4 +1,4 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkHeap.hpp"
 #include "gc/mmtk/mmtkArguments.hpp"
 #include "gc/mmtk/mmtkCardBarrierSet.hpp"
@@ -7,21 +7,18 @@
 #include "gc/mmtk/mmtkObjectBarrierSet.hpp"
 #include "gc/mmtk/mmtkObjectLayout.hpp"
 #include "gc/mmtk/mmtkPause.hpp"
+#include "gc/mmtk/mmtkRelease.hpp"
 #include "gc/mmtk/mmtkRoots.hpp"
 #include "gc/mmtk/mmtkVMOperations.hpp"
 #include "gc/mmtk/mmtkWorkerThread.hpp"
 #include "gc/shared/gcInitLogger.hpp"
-#include "gc/shared/gcLocker.hpp"
 #include "gc/shared/locationPrinter.hpp"
 #include "gc/shared/scavengableNMethods.hpp"
 #include "gc/shared/tlab_globals.hpp"
-#include "memory/metaspaceUtils.hpp"
-#include "memory/virtualspace.hpp"
 #include "oops/compressedOops.hpp"
 #include "runtime/globals_extension.hpp"
 #include "runtime/init.hpp"
 #include "runtime/java.hpp"
-#include "runtime/threadCritical.hpp"
 #include "runtime/vmThread.hpp"
 
 #include <sys/mman.h>
@@ -35,11 +32,12 @@ MMTkHeap::MMTkHeap(const MMTkSettings& settings, size_t compressed_reservation)
 
 // HotSpot finds the range with the cheapest encoding, and then leaves it to MMTk to map.
 MMTkCompressedOops MMTkHeap::choose_compressed_range() const {
-  ReservedHeapSpace range(_compressed_reservation, MMTkArguments::chunk_bytes, os::vm_page_size());
+  const ReservedHeapSpace range =
+      MMTkRelease::reserve_heap(_compressed_reservation, MMTkArguments::chunk_bytes);
   if (!range.is_reserved()) {
-    vm_exit_during_initialization(err_msg("Could not reserve " SIZE_FORMAT
-                                          " MB of address space for a heap of " SIZE_FORMAT " MB",
-                                          _compressed_reservation / M, MaxHeapSize / M));
+    vm_exit_during_initialization(
+        err_msg("Could not reserve %zu MB of address space for a heap of %zu MB",
+                _compressed_reservation / M, MaxHeapSize / M));
   }
   CompressedOops::initialize(range);
   munmap(range.base(), range.size());
@@ -76,8 +74,7 @@ jint MMTkHeap::initialize() {
 
 void MMTkHeap::post_initialize() {
   CollectedHeap::post_initialize();
-  const MMTkObjectLayout layout = mmtk_object_layout();
-  MMTk::calls().describe_objects(&layout);
+  mmtk_describe_objects();
 
   // Only now is the size of a TLAB's reserve known. Any hole in an Immix block can be a TLAB.
   ThreadLocalAllocBuffer::set_max_size(max_tlab_size());
@@ -142,19 +139,16 @@ HeapWord* MMTkHeap::mem_allocate(size_t words, bool* overhead_limit_exceeded) {
     if (result == nullptr && starting) {
       vm_exit_during_initialization("The heap is too small to start the JVM; raise -Xms and -Xmx");
     }
-    if (result != nullptr || !_traits.collects) {
+    // A thread that holds the GC locker would wait for itself.
+    if (result != nullptr || !_traits.collects || thread->in_critical()) {
       return result;
     }
-    if (GCLocker::is_active_and_needs_gc()) {
-      if (thread->in_critical()) {
-        return nullptr;
-      }
-      GCLocker::stall_until_clear();
+    if (MMTkRelease::await_put_off_collection()) {
       continue;
     }
     VM_MMTkCollectForAllocation operation(mutator, words, collections);
     VMThread::execute(&operation);
-    if (operation.prologue_succeeded() && !operation.gc_locked()) {
+    if (operation.has_collected()) {
       *overhead_limit_exceeded = operation.overhead_limit_exceeded();
       return operation.result();
     }
@@ -162,17 +156,17 @@ HeapWord* MMTkHeap::mem_allocate(size_t words, bool* overhead_limit_exceeded) {
 }
 
 void MMTkHeap::collect(GCCause::Cause cause) {
-  if (!_traits.collects || GCLocker::should_discard(cause, total_collections())) {
+  if (!_traits.collects || MMTkRelease::is_stale_request(cause)) {
     return;
   }
-  const bool young = cause == GCCause::_gc_locker || cause == GCCause::_wb_young_gc ||
+  const bool young = MMTkRelease::is_repeated_request(cause) || cause == GCCause::_wb_young_gc ||
                      cause == GCCause::_scavenge_alot;
   VM_MMTkCollect operation(total_collections(), total_full_collections(), cause, !young);
   VMThread::execute(&operation);
 }
 
 void MMTkHeap::do_full_collection(bool clear_all_soft_refs) {
-  if (_traits.collects && !GCLocker::check_active_before_gc()) {
+  if (_traits.collects && !MMTkRelease::puts_off_collection()) {
     MMTkPause::collect(/*full=*/true, clear_all_soft_refs);
   }
 }
@@ -189,8 +183,6 @@ void MMTkHeap::count_collection(bool was_full) {
 void MMTkHeap::register_nmethod(nmethod* method) { ScavengableNMethods::register_nmethod(method); }
 
 void MMTkHeap::unregister_nmethod(nmethod* method) {
-  // In a pause HotSpot takes no lock for the list, but several workers unload code at once.
-  ThreadCritical one_worker;
   ScavengableNMethods::unregister_nmethod(method);
 }
 
@@ -219,13 +211,12 @@ void MMTkHeap::gc_threads_do(ThreadClosure* closure) const {
 }
 
 static void print_space(outputStream* st, const char* name, MMTkSpaceUsage space) {
-  st->print_cr(" %-16s total " SIZE_FORMAT "K, used " SIZE_FORMAT "K", name, space.capacity / K,
-               space.used / K);
+  st->print_cr(" %-16s total %zuK, used %zuK", name, space.capacity / K, space.used / K);
 }
 
-void MMTkHeap::print_on(outputStream* st) const {
+bool MMTkHeap::print_spaces(outputStream* st) const {
   if (_reserved.is_empty()) {
-    return;  // A crash report, before the heap exists.
+    return false;
   }
   print_space(st, _name, total_usage());
   if (_traits.has_generations) {
@@ -234,7 +225,7 @@ void MMTkHeap::print_on(outputStream* st) const {
     print_space(st, " survivor", usage.survivor);
     print_space(st, " old", usage.old);
   }
-  MetaspaceUtils::print_on(st);
+  return true;
 }
 
 bool MMTkHeap::print_location(outputStream* st, void* address) const {

@@ -1,4 +1,4 @@
-// HotSpot's view of a heap that MMTk manages, under any plan.
+// HotSpot's view of a heap that MMTk manages, under any plan. Each release has a subclass.
 
 #ifndef SHARE_GC_MMTK_MMTKHEAP_HPP
 #define SHARE_GC_MMTK_MMTKHEAP_HPP
@@ -7,7 +7,6 @@
 #include "gc/mmtk/mmtkTLABs.hpp"
 #include "gc/shared/collectedHeap.hpp"
 #include "gc/shared/gc_globals.hpp"
-#include "gc/shared/softRefPolicy.hpp"
 
 class MMTkMonitoring;
 
@@ -16,7 +15,6 @@ class MMTkHeap : public CollectedHeap {
   const bool _is_ours;
   const size_t _compressed_reservation;
   MMTkHeapTraits _traits;
-  SoftRefPolicy _soft_ref_policy;
   MMTkMonitoring* _monitoring;
 
   MMTkCompressedOops choose_compressed_range() const;
@@ -27,10 +25,14 @@ class MMTkHeap : public CollectedHeap {
   HeapWord* allocate_new_tlab(size_t min_words, size_t desired_words, size_t* words) override;
   HeapWord* mem_allocate(size_t words, bool* overhead_limit_exceeded) override;
 
- public:
+ protected:
   // `compressed_reservation` is the bytes of address space to take, if oops are compressed.
   MMTkHeap(const MMTkSettings& settings, size_t compressed_reservation);
 
+  // False in a crash report from before the heap exists.
+  bool print_spaces(outputStream* st) const;
+
+ public:
   static MMTkHeap* heap() { return named_heap<MMTkHeap>(ThirdParty); }
   const MMTkHeapTraits& traits() const { return _traits; }
   bool is_ours() const { return _is_ours; }
@@ -46,7 +48,6 @@ class MMTkHeap : public CollectedHeap {
   size_t unused() const override;
   size_t max_capacity() const override { return MaxHeapSize; }
   MemoryUsage memory_usage() override;
-  bool is_maximal_no_gc() const override { return true; }
   bool is_in(const void* p) const override { return _reserved.contains(p); }
 
   size_t tlab_capacity(Thread*) const override { return MMTkTLABs::capacity(); }
@@ -61,25 +62,15 @@ class MMTkHeap : public CollectedHeap {
   void collect(GCCause::Cause cause) override;
   void do_full_collection(bool clear_all_soft_refs) override;
   void count_collection(bool was_full);
-  SoftRefPolicy* soft_ref_policy() override { return &_soft_ref_policy; }
   MetaWord* satisfy_failed_metadata_allocation(ClassLoaderData* loader, size_t words,
                                                Metaspace::MetadataType type) override {
     return _is_ours ? CollectedHeap::satisfy_failed_metadata_allocation(loader, words, type)
                     : nullptr;
   }
 
-  // Under MMTk's own plans, a JNI critical section holds the GC locker instead.
-  bool supports_object_pinning() const override { return _is_ours; }
-  oop pin_object(JavaThread* thread, oop object) override {
-    MMTk::calls().pin(object);
-    return object;
-  }
-  void unpin_object(JavaThread* thread, oop object) override { MMTk::calls().unpin(object); }
-
   void register_nmethod(nmethod* method) override;
   void unregister_nmethod(nmethod* method) override;
   void verify_nmethod(nmethod* method) override;
-  void flush_nmethod(nmethod* method) override {}
 
   // Visits the objects that the roots reach.
   void object_iterate(ObjectClosure* closure) override;
@@ -89,7 +80,6 @@ class MMTkHeap : public CollectedHeap {
   GrowableArray<GCMemoryManager*> memory_managers() override;
   GrowableArray<MemoryPool*> memory_pools() override;
   void gc_threads_do(ThreadClosure* closure) const override;
-  void print_on(outputStream* st) const override;
   bool print_location(outputStream* st, void* address) const override;
   void print_tracing_info() const override {}
 };

@@ -1,5 +1,6 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkIgnoredFlags.hpp"
+#include "gc/mmtk/mmtkReleaseTypes.hpp"
 #include "gc/shared/gc_globals.hpp"
 #include "logging/log.hpp"
 #include "runtime/flags/jvmFlag.hpp"
@@ -9,12 +10,11 @@
 #define NOTHING(...)
 
 // Those of every collector in this JVM, and those for the heap that HotSpot keeps elsewhere.
-static const char* const collector_flags[] = {
-    "AllocateHeapAt",      "MaxHeapFreeRatio",
-    "MinHeapFreeRatio",    "ShrinkHeapInSteps",
-    "UseLargePages",       "UseNUMA",
-    "UseNUMAInterleaving", "UseStringDeduplication",
-    "MetaspaceSize",       GC_FLAGS(NOTHING, NOTHING, NAME, NAME, NOTHING, NOTHING, NOTHING)};
+static const char* const collector_flags[] = {"AllocateHeapAt",      "MaxHeapFreeRatio",
+                                              "MinHeapFreeRatio",    "ShrinkHeapInSteps",
+                                              "UseLargePages",       "UseNUMA",
+                                              "UseNUMAInterleaving", "UseStringDeduplication",
+                                              "MetaspaceSize",       MMTK_GC_FLAGS(NAME, NOTHING)};
 
 // Each list is the starts of names, each after a blank.
 static const char* const under_every_plan =

@@ -1,6 +1,5 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkLibrary.hpp"
-#include "classfile/classLoaderDataGraph.hpp"
 #include "gc/mmtk/mmtkPause.hpp"
 #include "gc/mmtk/mmtkRecord.hpp"
 #include "gc/mmtk/mmtkRoots.hpp"
@@ -21,7 +20,7 @@ MMTkCalls MMTk::_calls;
 static void run_in_vm(void (*action)(Thread*)) {
   Thread* thread = Thread::current_or_null();
   guarantee(thread != nullptr && thread->is_Java_thread(), "MMTk's harness needs a Java thread");
-  ThreadInVMfromNative in_vm(thread->as_Java_thread());
+  ThreadInVMfromNative in_vm(JavaThread::current());
   action(thread);
 }
 
@@ -33,13 +32,14 @@ static const MMTkUpcalls upcalls = {
     MMTkWorkerThread::spawn,
     MMTkRoots::scan_thread,
     MMTkTLABs::retire,
-    ClassLoaderDataGraph::clear_claimed_marks,
+    MMTkUnloading::begin_full_trace,
     MMTkRoots::list,
     MMTkRoots::scan,
     MMTkRoots::scan_all,
     MMTkRoots::code_shares,
     MMTkRoots::mend_code,
     MMTkRoots::scan_loader,
+    MMTkRoots::scan_stack_chunk,
     MMTkRecord::enter_phase,
     MMTkUnloading::unload_classes,
     MMTkUnloading::clean,

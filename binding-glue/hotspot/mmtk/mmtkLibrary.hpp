@@ -37,6 +37,7 @@ struct MMTkSettings {
   size_t preferred_address_space;
   bool is_ours;
   bool has_nursery;
+  bool needs_two_words;
 };
 
 struct MMTkCompressedOops {
@@ -70,13 +71,15 @@ struct MMTkHeapTraits {
   bool has_generations;
 };
 
+enum class MMTkKlassPointer : int { Narrow, Compact, Wide };
+
 struct MMTkObjectLayout {
   void* klass_base;
   int klass_shift;
-  bool compressed_klass;
+  MMTkKlassPointer klass_pointer;
   size_t array_length;
   size_t klass_layout_helper;
-  size_t klass_id;
+  size_t klass_kind;
   size_t klass_vtable_length;
   size_t klass_vtable;
   size_t klass_itable_length;
@@ -92,6 +95,8 @@ struct MMTkObjectLayout {
   size_t referent;
   size_t next;
   size_t discovered;
+  size_t soft_reference_type;
+  size_t chunk_stack_words;
 };
 
 struct MMTkBuffer {
@@ -154,15 +159,16 @@ struct MMTkForwarder {
 
 struct MMTkUpcalls {
   bool (*spawn_worker)(void (*run)(void* worker), void* worker, size_t ordinal);
-  void (*scan_thread)(Thread* thread, MMTkRootScope scope, MMTkSlotSink sink);
+  void (*scan_thread)(Thread* thread, MMTkSlotSink sink);
   void (*retire_buffer)(Thread* thread);
-  void (*unclaim_loaders)();
+  void (*begin_full_trace)();
   size_t (*list_roots)(MMTkRootGroup group, MMTkRootScope scope);
   void (*scan_roots)(MMTkRootGroup group, MMTkRootScope scope, size_t share, MMTkSlotSink sink);
   void (*scan_all_roots)(MMTkSlotSink sink);
   size_t (*code_shares)();
   bool (*mend_code)();
   void (*scan_loader)(ClassLoaderData* loader, MMTkSlotSink sink);
+  void (*scan_stack_chunk)(oopDesc* chunk, bool traces, MMTkSlotSink sink);
   void (*enter_phase)(MMTkPhase phase);
   size_t (*unload_classes)(MMTkForwarder forwarder);
   void (*clean_after_unloading)(size_t share);
@@ -187,6 +193,8 @@ struct MMTkCalls {
   MMTkBuffer (*allocate_buffer)(MMTkMutator* mutator, size_t min_bytes, size_t desired_bytes);
   HeapWord* (*allocate)(MMTkMutator* mutator, size_t bytes, bool may_grow);
   HeapWord* (*allocate_for)(MMTkMutator* mutator, size_t bytes, bool may_grow);
+  HeapWord* (*allocate_archive)(MMTkMutator* mutator, size_t bytes);
+  void (*add_archived_object)(MMTkMutator* mutator, oopDesc* object, size_t bytes);
   void (*pin)(oopDesc* object);
   void (*unpin)(oopDesc* object);
   void (*object_written)(MMTkMutator* mutator, oopDesc* object);

@@ -1,9 +1,9 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkMonitoring.hpp"
 #include "gc/mmtk/mmtkHeap.hpp"
+#include "gc/mmtk/mmtkReleaseTypes.hpp"
 #include "gc/shared/collectorCounters.hpp"
 #include "gc/shared/gcPolicyCounters.hpp"
-#include "gc/shared/generationCounters.hpp"
 #include "gc/shared/hSpaceCounters.hpp"
 #include "memory/metaspaceCounters.hpp"
 #include "services/memoryPool.hpp"
@@ -28,14 +28,6 @@ class MMTkMemoryPool : public CollectedMemoryPool {
     const MMTkSpaceUsage now = usage_of(_space);
     return MemoryUsage(initial_size(), now.used, now.capacity, now.max);
   }
-};
-
-class MMTkGenerationCounters : public GenerationCounters {
- public:
-  MMTkGenerationCounters(const char* name, int ordinal, int spaces, size_t max)
-      : GenerationCounters(name, ordinal, spaces, 0, max, /*curr_capacity=*/size_t(0)) {}
-
-  void set_capacity(size_t bytes) { _current_size->set_value(bytes); }
 };
 
 MMTkMonitoring::Collector::Collector(const char* name, int ordinal)

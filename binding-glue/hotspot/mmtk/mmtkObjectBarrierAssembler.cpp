@@ -1,4 +1,4 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkObjectBarrierAssembler.hpp"
 #include "asm/macroAssembler.inline.hpp"
 #include "code/codeBlob.hpp"
@@ -9,10 +9,9 @@
 
 address MMTkObjectBarrierAssembler::_stub = nullptr;
 
-void MMTkObjectBarrierAssembler::oop_store_at(MacroAssembler* masm, DecoratorSet decorators,
-                                              BasicType type, Address dst, Register val,
-                                              Register tmp1, Register tmp2) {
-  BarrierSetAssembler::store_at(masm, decorators, type, dst, val, noreg, noreg);
+void MMTkObjectBarrierAssembler::after_store(MacroAssembler* masm, DecoratorSet decorators,
+                                             Address dst, Register val, Register tmp1,
+                                             Register tmp2) {
   const bool stores_null = val == noreg;
   if (stores_null || (decorators & IN_HEAP) == 0) {
     return;

@@ -6,14 +6,13 @@
 #ifndef SHARE_GC_MMTK_MMTKOBJECTBARRIERASSEMBLER_HPP
 #define SHARE_GC_MMTK_MMTKOBJECTBARRIERASSEMBLER_HPP
 
-#include "asm/macroAssembler.hpp"
-#include "gc/shared/modRefBarrierSetAssembler.hpp"
+#include "gc/mmtk/mmtkCompilerBases.hpp"
 
-class MMTkObjectBarrierAssembler : public ModRefBarrierSetAssembler {
+class MMTkObjectBarrierAssembler : public MMTkStoreAssembler {
   static address _stub;
 
-  void oop_store_at(MacroAssembler* masm, DecoratorSet decorators, BasicType type, Address dst,
-                    Register val, Register tmp1, Register tmp2) override;
+  void after_store(MacroAssembler* masm, DecoratorSet decorators, Address dst, Register val,
+                   Register tmp1, Register tmp2) override;
   void gen_write_ref_array_post_barrier(MacroAssembler* masm, DecoratorSet decorators,
                                         Register addr, Register count, Register tmp) override;
 

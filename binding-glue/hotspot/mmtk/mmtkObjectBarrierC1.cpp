@@ -1,4 +1,4 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkObjectBarrierC1.hpp"
 #include "c1/c1_CodeStubs.hpp"
 #include "c1/c1_LIRAssembler.hpp"
@@ -31,7 +31,7 @@ class MMTkObjectWrittenStub : public CodeStub {
 #endif
 };
 
-void MMTkObjectBarrierC1::post_barrier(LIRAccess& access, LIR_OprDesc* addr, LIR_OprDesc* new_val) {
+void MMTkObjectBarrierC1::post_barrier(LIRAccess& access, LIR_Opr addr, LIR_Opr new_val) {
   if ((access.decorators() & IN_HEAP) == 0) {
     return;
   }

@@ -6,7 +6,7 @@
 #include "gc/shared/c1/modRefBarrierSetC1.hpp"
 
 class MMTkObjectBarrierC1 : public ModRefBarrierSetC1 {
-  void post_barrier(LIRAccess& access, LIR_OprDesc* addr, LIR_OprDesc* new_val) override;
+  void post_barrier(LIRAccess& access, LIR_Opr addr, LIR_Opr new_val) override;
 };
 
 #endif  // SHARE_GC_MMTK_MMTKOBJECTBARRIERC1_HPP

@@ -1,4 +1,4 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkObjectBarrierC2.hpp"
 #include "gc/mmtk/mmtkLogBits.hpp"
 #include "gc/mmtk/mmtkObjectBarrierSet.hpp"
@@ -17,9 +17,7 @@ static const TypeFunc* takes_a_long() {
                         TypeTuple::make(TypeFunc::Parms, TypeTuple::fields(0)));
 }
 
-void MMTkObjectBarrierC2::post_barrier(GraphKit* kit, Node* ctl, Node* store, Node* obj, Node* adr,
-                                       uint adr_idx, Node* val, BasicType bt,
-                                       bool use_precise) const {
+void MMTkObjectBarrierC2::after_store(GraphKit* kit, Node* obj, Node* val) const {
   const bool stores_null = val != nullptr && val->bottom_type() == TypePtr::NULL_PTR;
   if (stores_null || kit->stopped() || obj == kit->just_allocated_object(kit->control())) {
     return;

@@ -3,11 +3,10 @@
 #ifndef SHARE_GC_MMTK_MMTKOBJECTBARRIERC2_HPP
 #define SHARE_GC_MMTK_MMTKOBJECTBARRIERC2_HPP
 
-#include "gc/shared/c2/modRefBarrierSetC2.hpp"
+#include "gc/mmtk/mmtkCompilerBases.hpp"
 
-class MMTkObjectBarrierC2 : public ModRefBarrierSetC2 {
-  void post_barrier(GraphKit* kit, Node* ctl, Node* store, Node* obj, Node* adr, uint adr_idx,
-                    Node* val, BasicType bt, bool use_precise) const override;
+class MMTkObjectBarrierC2 : public MMTkStoreC2 {
+  void after_store(GraphKit* kit, Node* obj, Node* val) const override;
 
  public:
   void eliminate_gc_barrier(PhaseMacroExpand* macro, Node* cast) const override;

@@ -1,4 +1,4 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkObjectBarrierSet.hpp"
 #include "gc/mmtk/mmtkLogBits.hpp"
 #include "gc/mmtk/mmtkMutators.hpp"
@@ -6,6 +6,7 @@
 #include "gc/mmtk/mmtkObjectBarrierC1.hpp"
 #include "gc/mmtk/mmtkObjectBarrierC2.hpp"
 #include "gc/mmtk/mmtkPumps.hpp"
+#include "gc/mmtk/mmtkReleaseTypes.hpp"
 
 static bool has_barrier() { return MMTkLogBits::base() != nullptr; }
 
@@ -23,7 +24,7 @@ MMTkObjectBarrierSet::MMTkObjectBarrierSet()
           code_generator<MMTkObjectBarrierAssembler, MMTkPumpAssembler, BarrierSetAssembler>(),
           code_generator<MMTkObjectBarrierC1, BarrierSetC1, BarrierSetC1>(),
           code_generator<MMTkObjectBarrierC2, MMTkPumpC2, BarrierSetC2>(),
-          /*barrier_set_nmethod=*/nullptr, FakeRtti(BarrierSet::MMTkObjectBarrierSet)) {}
+          MMTK_DEFAULT_BARRIER_PARTS, FakeRtti(BarrierSet::MMTkObjectBarrierSet)) {}
 
 void MMTkObjectBarrierSet::object_written(oop holder) {
   if (has_barrier() && MMTkLogBits::is_set(holder)) {
@@ -49,7 +50,10 @@ void MMTkObjectBarrierSet::on_thread_destroy(Thread* thread) {
   assert(MMTkMutators::of(thread) == nullptr, "detached before");
 }
 
-void MMTkObjectBarrierSet::on_thread_attach(Thread* thread) { MMTkMutators::on_attach(thread); }
+void MMTkObjectBarrierSet::on_thread_attach(Thread* thread) {
+  BarrierSet::on_thread_attach(thread);
+  MMTkMutators::on_attach(thread);
+}
 
 void MMTkObjectBarrierSet::on_thread_detach(Thread* thread) { MMTkMutators::on_detach(thread); }
 

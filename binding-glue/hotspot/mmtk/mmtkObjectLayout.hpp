@@ -3,9 +3,7 @@
 #ifndef SHARE_GC_MMTK_MMTKOBJECTLAYOUT_HPP
 #define SHARE_GC_MMTK_MMTKOBJECTLAYOUT_HPP
 
-#include "gc/mmtk/mmtkLibrary.hpp"
-
-// Valid once the well-known classes are loaded.
-MMTkObjectLayout mmtk_object_layout();
+// Tells MMTk, once the well-known classes are loaded or an archive has given their offsets.
+void mmtk_describe_objects();
 
 #endif  // SHARE_GC_MMTK_MMTKOBJECTLAYOUT_HPP

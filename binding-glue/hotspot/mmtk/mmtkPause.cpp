@@ -1,4 +1,4 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkPause.hpp"
 #include "classfile/javaClasses.hpp"
 #include "gc/mmtk/mmtkHeap.hpp"
@@ -6,12 +6,12 @@
 #include "gc/mmtk/mmtkMutators.hpp"
 #include "gc/mmtk/mmtkOverhead.hpp"
 #include "gc/mmtk/mmtkRecord.hpp"
+#include "gc/mmtk/mmtkRelease.hpp"
 #include "gc/mmtk/mmtkRoots.hpp"
 #include "gc/mmtk/mmtkUnloading.hpp"
 #include "gc/shared/gcId.hpp"
 #include "gc/shared/gcTraceTime.hpp"
 #include "gc/shared/gc_globals.hpp"
-#include "gc/shared/isGCActiveMark.hpp"
 #include "gc/shared/referencePolicy.hpp"
 #include "memory/resourceArea.hpp"
 
@@ -31,10 +31,10 @@ MMTkOutcome MMTkPause::trace(bool full, bool clear_soft_references) {
   }
   _soft_clock = java_lang_ref_SoftReference::clock();
 
-  IsGCActiveMark active;
+  MMTkGCActiveMark active;
   MMTkUnloading unloading(/*asked=*/full);
   MMTkRoots::before_collection();
-  const MMTkOutcome outcome = MMTk::calls().collect(full, unloading.is_allowed());
+  const MMTkOutcome outcome = MMTk::calls().collect(full, unloading.may_unload_classes());
   MMTkRoots::after_collection();
 
   _soft_policy = nullptr;
@@ -64,7 +64,7 @@ bool MMTkPause::collect_once(bool full, bool clear_soft_references) {
     heap->pre_full_gc_dump(&dump_timer);
   }
   verify_if(VerifyBeforeGC, "Before GC");
-  heap->print_heap_before_gc();
+  MMTkRelease::log_heap_before_gc();
 
   MMTkRecord record(forecast);
   GCTraceCPUTime cpu_time(record.any_tracer());
@@ -79,7 +79,7 @@ bool MMTkPause::collect_once(bool full, bool clear_soft_references) {
   heap->monitoring()->end_collection(outcome.full);
   MMTkOverhead::record(outcome, record.finish(outcome));
 
-  heap->print_heap_after_gc();
+  MMTkRelease::log_heap_after_gc();
   verify_if(VerifyAfterGC, "After GC");
   if (outcome.full) {
     heap->post_full_gc_dump(&dump_timer);

@@ -1,14 +1,20 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "asm/macroAssembler.inline.hpp"
+#include "gc/mmtk/mmtkPrivateMember.hpp"
 #include "gc/mmtk/mmtkPumps.hpp"
 #include "runtime/thread.hpp"
 
-// `size` may be `t2`, and the caller needs it afterwards.
-void MMTkPumpAssembler::tlab_allocate(MacroAssembler* masm, Register thread, Register obj,
-                                      Register size, int constant_size, Register t1, Register t2,
-                                      Label& slow_case) {
+MMTK_PRIVATE_MEMBER(mmtk_allocated_bytes, &Thread::_allocated_bytes, jlong Thread::*);
+
+int MMTkPumps::allocated_bytes_offset() {
+  const Thread* thread = Thread::current();
+  return static_cast<int>(pointer_delta(&(thread->*mmtk_allocated_bytes()), thread, 1));
+}
+
+// The caller needs `size` afterwards.
+void MMTkPumpAssembler::allocate(MacroAssembler* masm, Register obj, Register size,
+                                 int constant_size, Register next, Label& slow_case) {
   const Register pump = rscratch1;
-  const Register next = t1;
   if (size == noreg) {
     const MMTkPumpPlace place = MMTkPumps::place_of(constant_size);
     masm->movl(pump, place.offset);
@@ -40,7 +46,7 @@ void MMTkPumpAssembler::tlab_allocate(MacroAssembler* masm, Register thread, Reg
   masm->bind(done);
   masm->movptr(Address(pump, MMTkPumps::cursor_offset), next);
 
-  const Address allocated_bytes(r15_thread, Thread::allocated_bytes_offset());
+  const Address allocated_bytes(r15_thread, MMTkPumps::allocated_bytes_offset());
   if (size == noreg) {
     masm->addq(allocated_bytes, constant_size);
   } else {

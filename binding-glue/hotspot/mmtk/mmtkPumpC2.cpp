@@ -1,4 +1,4 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkPumps.hpp"
 #include "opto/addnode.hpp"
 #include "opto/callnode.hpp"
@@ -111,7 +111,7 @@ Node* MMTkPumpC2::obj_allocate(PhaseMacroExpand* macro, Node* mem, Node* ctrl, N
   fast_mem = graph.join(new PhiNode(fast_ctrl, Type::MEMORY, TypeRawPtr::BOTTOM), mem, hopped);
   i_o = macro->prefetch_allocation(i_o, fast_ctrl, fast_mem, cell, next, prefetch_lines);
   fast_mem = graph.store(fast_ctrl, fast_mem, pump, MMTkPumps::cursor_offset, next);
-  const int allocated_bytes = in_bytes(Thread::allocated_bytes_offset());
+  const int allocated_bytes = MMTkPumps::allocated_bytes_offset();
   fast_mem = graph.increment(fast_ctrl, fast_mem, thread, allocated_bytes, size);
   return cell;
 }

@@ -7,15 +7,17 @@
 #ifndef SHARE_GC_MMTK_MMTKPUMPS_HPP
 #define SHARE_GC_MMTK_MMTKPUMPS_HPP
 
-#include "asm/macroAssembler.hpp"
+#include "gc/mmtk/mmtkCompilerBases.hpp"
 #include "gc/mmtk/mmtkHeap.hpp"
-#include "gc/shared/barrierSetAssembler.hpp"
 #include "gc/shared/c2/barrierSetC2.hpp"
 
 class MMTkPumps : AllStatic {
  public:
   static const int cursor_offset = offsetof(MMTkPump, cursor);
   static const int last_offset = offsetof(MMTkPump, last);
+
+  // In a thread.
+  static int allocated_bytes_offset();
 
   static const MMTkPumpPlace* places() { return MMTkHeap::heap()->traits().pump_places; }
 
@@ -28,10 +30,9 @@ class MMTkPumps : AllStatic {
 };
 
 // For the interpreter and C1.
-class MMTkPumpAssembler : public BarrierSetAssembler {
- public:
-  void tlab_allocate(MacroAssembler* masm, Register thread, Register obj, Register size,
-                     int constant_size, Register t1, Register t2, Label& slow_case) override;
+class MMTkPumpAssembler : public MMTkAllocationAssembler {
+  void allocate(MacroAssembler* masm, Register obj, Register size, int constant_size, Register next,
+                Label& slow_case) override;
 };
 
 class MMTkPumpC2 : public BarrierSetC2 {

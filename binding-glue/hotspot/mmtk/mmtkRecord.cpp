@@ -1,4 +1,4 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkRecord.hpp"
 #include "gc/mmtk/mmtkHeap.hpp"
 #include "gc/mmtk/mmtkWorkerPhases.hpp"
@@ -75,9 +75,9 @@ Tickspan MMTkRecord::finish(const MMTkOutcome& outcome) {
   log_spaces();
   _timer.register_gc_end();
   const Tickspan pause = _timer.gc_end() - _timer.gc_start();
-  log_info(gc)("Pause %s (%s) " SIZE_FORMAT "M->" SIZE_FORMAT "M(" SIZE_FORMAT "M) %.3fms",
-               kind(outcome.full), cause(), _used_before / M, heap->used() / M,
-               heap->capacity() / M, pause.seconds() * MILLIUNITS);
+  log_info(gc)("Pause %s (%s) %zuM->%zuM(%zuM) %.3fms", kind(outcome.full), cause(),
+               _used_before / M, heap->used() / M, heap->capacity() / M,
+               pause.seconds() * MILLIUNITS);
 
   GCTracer* tracer = outcome.full ? static_cast<GCTracer*>(&_full) : &_young;
   const size_t* counts = outcome.references;

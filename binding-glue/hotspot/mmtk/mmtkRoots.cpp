@@ -1,11 +1,12 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkRoots.hpp"
 #include "classfile/classLoaderData.inline.hpp"
 #include "classfile/classLoaderDataGraph.hpp"
-#include "code/codeCache.hpp"
 #include "code/nmethod.hpp"
 #include "compiler/oopMap.hpp"
+#include "gc/mmtk/mmtkCodeCache.hpp"
 #include "gc/mmtk/mmtkHeap.hpp"
+#include "gc/mmtk/mmtkUnloading.hpp"
 #include "gc/shared/gc_globals.hpp"
 #include "gc/shared/oopStorage.inline.hpp"
 #include "gc/shared/oopStorageSet.inline.hpp"
@@ -185,19 +186,14 @@ void scan_class_loader(ClassLoaderData* loader, MMTkRootScope scope, SlotReporte
 }
 
 size_t list_compiled_code(MMTkRootScope scope) {
-  struct Lister : CodeBlobToOopClosure {
-    Lister() : CodeBlobToOopClosure(nullptr, !FixRelocations) {}
-    void do_code_blob(CodeBlob* blob) override {
-      if (blob->is_nmethod()) {
-        methods->items.append(blob->as_nmethod());
-      }
-    }
+  struct Lister : NMethodClosure {
+    void do_nmethod(nmethod* method) override { methods->items.append(method); }
   } lister;
   methods->items.clear();
   if (scope == MMTkRootScope::Young) {
-    ScavengableNMethods::nmethods_do(&lister);
+    MMTkCodeCache::young_do(&lister);
   } else if (scope == MMTkRootScope::All) {
-    CodeCache::blobs_do(&lister);
+    MMTkCodeCache::all_do(&lister);
   }
   return methods->shares();
 }
@@ -231,15 +227,20 @@ void MMTkRoots::after_collection() {
   delete weak_pass;
   strong_pass = nullptr;
   weak_pass = nullptr;
-  ScavengableNMethods::prune_nmethods();
+  MMTkCodeCache::prune_young();
 }
 
-// The methods on the stack are roots with all other compiled code, unless that may be unloaded.
-void MMTkRoots::scan_thread(Thread* thread, MMTkRootScope scope, MMTkSlotSink sink) {
+void MMTkRoots::scan_thread(Thread* thread, MMTkSlotSink sink) {
   ResourceMark resources;
   SlotReporter reporter(sink);
-  MarkingCodeBlobClosure running(&reporter, !CodeBlobToOopClosure::FixRelocations);
-  thread->oops_do(&reporter, scope == MMTkRootScope::Strong ? &running : nullptr);
+  MMTkCodeCache::scan_thread(thread, &reporter, MMTkUnloading::of_trace());
+}
+
+void MMTkRoots::scan_stack_chunk(oopDesc* chunk, bool traces, MMTkSlotSink sink) {
+  ResourceMark resources;
+  SlotReporter reporter(sink);
+  const MMTkUnloads unloads = traces ? MMTkUnloading::of_trace() : MMTkUnloads::Nothing;
+  MMTkCodeCache::scan_stack_chunk(chunk, &reporter, unloads);
 }
 
 void MMTkRoots::scan_loader(ClassLoaderData* loader, MMTkSlotSink sink) {
@@ -252,8 +253,12 @@ void MMTkRoots::scan_all(MMTkSlotSink sink) {
   SlotReporter reporter(sink);
   CLDToOopClosure each_loader(&reporter, ClassLoaderData::_claim_none);
   ClassLoaderDataGraph::cld_do(&each_loader);
-  CodeBlobToOopClosure each_method(&reporter, !CodeBlobToOopClosure::FixRelocations);
-  CodeCache::blobs_do(&each_method);
+  struct EachMethod : NMethodClosure {
+    OopClosure* slots;
+    void do_nmethod(nmethod* method) override { method->oops_do(slots); }
+  } each_method;
+  each_method.slots = &reporter;
+  MMTkCodeCache::all_do(&each_method);
   OopStorageSet::strong_oops_do(&reporter);
   WeakProcessor::oops_do(&reporter);
 }
@@ -293,7 +298,7 @@ void MMTkRoots::scan(MMTkRootGroup group, MMTkRootScope scope, size_t share, MMT
 size_t MMTkRoots::code_shares() { return MMTkHeap::heap()->traits().moves ? methods->shares() : 0; }
 
 bool MMTkRoots::mend_code() {
-  const size_t share = Atomic::fetch_and_add(&mended_shares, size_t(1));
+  const size_t share = Atomic::add(&mended_shares, size_t(1)) - 1;
   if (share >= code_shares()) {
     return false;
   }

@@ -17,8 +17,9 @@ class MMTkRoots : AllStatic {
   // On the VM thread, for a heap walk: all but the threads' own, weak ones too.
   static void scan_all(MMTkSlotSink sink);
 
-  // On MMTk's workers, in parallel. The first also serves a heap walk.
-  static void scan_thread(Thread* thread, MMTkRootScope scope, MMTkSlotSink sink);
+  // On MMTk's workers, in parallel. The first two also serve a heap walk.
+  static void scan_thread(Thread* thread, MMTkSlotSink sink);
+  static void scan_stack_chunk(oopDesc* chunk, bool traces, MMTkSlotSink sink);
   static size_t list(MMTkRootGroup group, MMTkRootScope scope);
   static void scan(MMTkRootGroup group, MMTkRootScope scope, size_t share, MMTkSlotSink sink);
   static size_t code_shares();

@@ -1,6 +1,7 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkTLABs.hpp"
 #include "gc/mmtk/mmtkMutators.hpp"
+#include "gc/mmtk/mmtkRelease.hpp"
 #include "gc/mmtk/mmtkWorkerThread.hpp"
 #include "gc/shared/collectedHeap.hpp"
 #include "gc/shared/tlab_globals.hpp"
@@ -16,7 +17,7 @@ void MMTkTLABs::read_space() {
 
 void MMTkTLABs::retire(Thread* thread) {
   if (UseTLAB && thread->is_Java_thread()) {
-    thread->tlab().retire(&MMTkWorkerThread::current()->tlab_stats);
+    MMTkRelease::retire_tlab(thread, &MMTkWorkerThread::current()->tlab_stats);
   }
 }
 

@@ -1,7 +1,6 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkUnloading.hpp"
 #include "classfile/classLoaderDataGraph.inline.hpp"
-#include "classfile/systemDictionary.hpp"
 #include "code/codeCache.hpp"
 #include "code/nmethod.hpp"
 #include "gc/mmtk/mmtkHeap.hpp"
@@ -13,20 +12,32 @@
 
 uint MMTkUnloading::_gc_id = 0;
 uint MMTkUnloading::_last_collection = 0;
-bool MMTkUnloading::_has_unloaded = false;
+MMTkUnloads MMTkUnloading::_if_full = MMTkUnloads::Nothing;
+MMTkUnloads MMTkUnloading::_of_trace = MMTkUnloads::Nothing;
 
 // Unloading visits all compiled code, which is too much for every collection of a plan whose
 // collections are all full.
 static const uint period_without_generations = 16;
 
-MMTkUnloading::MMTkUnloading(bool asked)
-    : _allowed(ClassUnloading && MMTkHeap::heap()->is_ours() &&
-               (asked || MMTkHeap::heap()->traits().has_generations ||
-                Universe::heap()->total_collections() - _last_collection >=
-                    period_without_generations)) {
+MMTkUnloading::MMTkUnloading(bool asked) {
+  const MMTkHeap* heap = MMTkHeap::heap();
+  const bool is_due = asked || heap->traits().has_generations ||
+                      heap->total_collections() - _last_collection >= period_without_generations;
+  _if_full = !is_due                             ? MMTkUnloads::Nothing
+             : ClassUnloading && heap->is_ours() ? MMTkUnloads::ClassesAndCode
+                                                 : MMTkUnloads::UnusedCode;
   _gc_id = GCId::current();
-  _has_unloaded = false;
   nmethod::oops_do_marking_prologue();
+}
+
+void MMTkUnloading::begin_full_trace() {
+  _of_trace = _if_full;
+  if (_of_trace != MMTkUnloads::Nothing) {
+    MMTkCodeCache::begin_marking();
+  }
+  if (_of_trace == MMTkUnloads::ClassesAndCode) {
+    ClassLoaderDataGraph::clear_claimed_marks();
+  }
 }
 
 namespace {
@@ -44,15 +55,12 @@ class IsReached : public BoolObjectClosure {
 
 // Unloads compiled code, and cuts the links from the classes that stay to those that have gone.
 struct Cleaning : CHeapObj<mtGC> {
-  const bool any_class;
   IsReached is_reached;
-  CodeCacheUnloadingTask code;
+  const bool any_class;
   KlassCleaningTask classes;
 
-  Cleaning(MMTkForwarder forwarder, bool any_class)
-      : any_class(any_class),
-        is_reached(forwarder),
-        code(ParallelGCThreads, &is_reached, any_class) {}
+  explicit Cleaning(MMTkForwarder forwarder)
+      : is_reached(forwarder), any_class(MMTkCodeCache::unload_classes(&is_reached)) {}
 };
 
 Cleaning* cleaning = nullptr;
@@ -64,7 +72,7 @@ size_t MMTkUnloading::unload_classes(MMTkForwarder forwarder) {
   ResourceMark resources;
   HandleMark handles(Thread::current());
   GCIdMark id(_gc_id);
-  cleaning = new Cleaning(forwarder, SystemDictionary::do_unloading(nullptr));
+  cleaning = new Cleaning(forwarder);
   const size_t classes = cleaning->any_class ? ClassLoaderDataGraph::num_instance_classes() : 0;
   const size_t items = classes + CodeCache::nmethod_count();
   return MIN2<size_t>(1 + items / items_per_share, ParallelGCThreads);
@@ -74,7 +82,7 @@ void MMTkUnloading::clean(size_t share) {
   ResourceMark resources;
   HandleMark handles(Thread::current());
   GCIdMark id(_gc_id);
-  cleaning->code.work(static_cast<uint>(share));
+  MMTkCodeCache::unlink(static_cast<uint>(share));
   if (cleaning->any_class) {
     cleaning->classes.work();
   }
@@ -82,15 +90,21 @@ void MMTkUnloading::clean(size_t share) {
 
 void MMTkUnloading::end() {
   ResourceMark resources;
+  HandleMark handles(Thread::current());
+  GCIdMark id(_gc_id);
+  MMTkCodeCache::end_unlinking();
   delete cleaning;
-  _has_unloaded = true;
 }
 
 MMTkUnloading::~MMTkUnloading() {
   nmethod::oops_do_marking_epilogue();
-  if (_has_unloaded) {
-    _last_collection = Universe::heap()->total_collections();
+  if (_of_trace == MMTkUnloads::ClassesAndCode) {
     ClassLoaderDataGraph::purge(/*at_safepoint=*/true);
     MetaspaceGC::compute_new_size();
+  }
+  if (_of_trace != MMTkUnloads::Nothing) {
+    _last_collection = Universe::heap()->total_collections();
+    MMTkCodeCache::end_marking(_of_trace);
+    _of_trace = MMTkUnloads::Nothing;
   }
 }

@@ -3,6 +3,7 @@
 #ifndef SHARE_GC_MMTK_MMTKUNLOADING_HPP
 #define SHARE_GC_MMTK_MMTKUNLOADING_HPP
 
+#include "gc/mmtk/mmtkCodeCache.hpp"
 #include "gc/mmtk/mmtkLibrary.hpp"
 #include "memory/allocation.hpp"
 
@@ -10,17 +11,20 @@
 class MMTkUnloading : public StackObj {
   static uint _gc_id;
   static uint _last_collection;
-  static bool _has_unloaded;
-
-  const bool _allowed;
+  static MMTkUnloads _if_full;
+  static MMTkUnloads _of_trace;
 
  public:
   // `asked` says that a full collection was asked for, and not just room for an object.
   explicit MMTkUnloading(bool asked);
   ~MMTkUnloading();
 
-  // Whether this collection unloads, should it be full.
-  bool is_allowed() const { return _allowed; }
+  // Whether this collection does, should it be full.
+  bool may_unload_classes() const { return _if_full == MMTkUnloads::ClassesAndCode; }
+
+  // On a worker, before any root of a full collection is scanned.
+  static void begin_full_trace();
+  static MMTkUnloads of_trace() { return _of_trace; }
 
   // The steps, on MMTk's workers. The first returns the number of shares for the second, which run
   // in parallel. Compiled code still reads the dead objects that it depended on.

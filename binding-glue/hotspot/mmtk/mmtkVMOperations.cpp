@@ -1,14 +1,21 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkVMOperations.hpp"
+#include "gc/mmtk/mmtkHeap.hpp"
 #include "gc/mmtk/mmtkOverhead.hpp"
 #include "gc/mmtk/mmtkPause.hpp"
-#include "gc/shared/gcLocker.hpp"
+#include "gc/mmtk/mmtkRelease.hpp"
 #include "gc/shared/softRefPolicy.hpp"
 #include "memory/universe.hpp"
 
+// Without generations, a full collection that came first may have unloaded nothing.
+bool VM_MMTkCollect::skip_operation() const {
+  return (!_full || MMTkHeap::heap()->traits().has_generations) &&
+         VM_GC_Operation::skip_operation();
+}
+
 void VM_MMTkCollect::doit() {
-  if (GCLocker::check_active_before_gc()) {
-    return set_gc_locked();
+  if (MMTkRelease::puts_off_collection()) {
+    return;
   }
   SvcGCMarker marker(_full ? SvcGCMarker::FULL : SvcGCMarker::MINOR);
   CollectedHeap* heap = Universe::heap();
@@ -27,9 +34,10 @@ bool VM_MMTkCollectForAllocation::retry(bool after_full) {
 }
 
 void VM_MMTkCollectForAllocation::doit() {
-  if (GCLocker::check_active_before_gc()) {
-    return set_gc_locked();
+  if (MMTkRelease::puts_off_collection()) {
+    return;
   }
+  _has_collected = true;
   SvcGCMarker marker(SvcGCMarker::MINOR);
   CollectedHeap* heap = Universe::heap();
   GCCauseSetter cause(heap, _gc_cause);

@@ -1,4 +1,4 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkWorkerPhases.hpp"
 #include "gc/mmtk/mmtkLibrary.hpp"
 #include "gc/shared/gcId.hpp"
@@ -22,8 +22,8 @@ bool is_wanted() { return log_is_enabled(Debug, gc, phases) || EventGCPhaseParal
 
 void report(const MMTkPhaseTimes* phase) {
   auto millis = [&](int index) { return double(phase->summary[index]) / NANOSECS_PER_MILLISEC; };
-  log_debug(gc, phases)("  %s (ms): Min: %.3f, Avg: %.3f, Max: %.3f, Workers: " SIZE_FORMAT,
-                        phase->name, millis(0), millis(1), millis(2), phase->thread_count);
+  log_debug(gc, phases)("  %s (ms): Min: %.3f, Avg: %.3f, Max: %.3f, Workers: %zu", phase->name,
+                        millis(0), millis(1), millis(2), phase->thread_count);
   for (size_t index = 0; index < phase->thread_count; index++) {
     const MMTkThreadTime& thread = phase->threads[index];
     if (thread.worker >= 0 && EventGCPhaseParallel::is_enabled()) {

@@ -1,4 +1,4 @@
-#include "precompiled.hpp"
+#include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkWorkerThread.hpp"
 #include "memory/iterator.hpp"
 #include "runtime/atomic.hpp"
@@ -9,8 +9,8 @@ MMTkWorkerThread* volatile MMTkWorkerThread::_last = nullptr;
 
 bool MMTkWorkerThread::spawn(void (*run)(void*), void* worker, size_t ordinal) {
   MMTkWorkerThread* thread = new MMTkWorkerThread(run, worker);
-  thread->set_name("MMTk Worker#" SIZE_FORMAT, ordinal);
-  if (!os::create_thread(thread, os::pgc_thread)) {
+  thread->set_name("MMTk Worker#%zu", ordinal);
+  if (!os::create_thread(thread, os_type)) {
     if (Thread::current()->is_VM_thread()) {
       return false;
     }

@@ -3,10 +3,10 @@
 #ifndef SHARE_GC_MMTK_MMTKWORKERTHREAD_HPP
 #define SHARE_GC_MMTK_MMTKWORKERTHREAD_HPP
 
+#include "gc/mmtk/mmtkReleaseTypes.hpp"
 #include "gc/shared/threadLocalAllocBuffer.hpp"
-#include "runtime/nonJavaThread.hpp"
 
-class MMTkWorkerThread : public NamedThread {
+class MMTkWorkerThread : public MMTkGCThread {
   static MMTkWorkerThread* volatile _last;
 
   MMTkWorkerThread* const _previous;
@@ -27,8 +27,6 @@ class MMTkWorkerThread : public NamedThread {
   // At start-up, where a failure ends the process, or on the VM thread.
   static bool spawn(void (*run)(void*), void* worker, size_t ordinal);
   static void threads_do(ThreadClosure* closure);
-
-  bool is_GC_task_thread() const override { return true; }
 };
 
 #endif  // SHARE_GC_MMTK_MMTKWORKERTHREAD_HPP

@@ -44,6 +44,8 @@ pub struct Settings {
     pub is_ours: bool,
     /// Whether it has a young generation whose size can be set.
     pub has_nursery: bool,
+    /// Whether no object may be a single word.
+    pub needs_two_words: bool,
 }
 
 /// An unmapped range for the heap, and how a reference into it is compressed.
@@ -93,16 +95,28 @@ pub struct PumpPlace {
     pub cell_bytes: u16,
 }
 
+/// Where an object says what its class is.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(dead_code, reason = "HotSpot makes them")]
+pub enum KlassPointer {
+    /// In 32 bits after the mark word.
+    Narrow,
+    /// In the mark word.
+    Compact,
+    Wide,
+}
+
 /// The encoding of class pointers, and offsets in bytes.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ObjectLayout {
     pub klass_base: Address,
     pub klass_shift: c_int,
-    pub compressed_klass: bool,
+    pub klass_pointer: KlassPointer,
     pub array_length: usize,
     pub klass_layout_helper: usize,
-    pub klass_id: usize,
+    pub klass_kind: usize,
     pub klass_vtable_length: usize,
     pub klass_vtable: usize,
     pub klass_itable_length: usize,
@@ -118,6 +132,9 @@ pub struct ObjectLayout {
     pub referent: usize,
     pub next: usize,
     pub discovered: usize,
+    /// No offset, but the `ReferenceType` of soft references. The weaker kinds follow it.
+    pub soft_reference_type: usize,
+    pub chunk_stack_words: usize,
 }
 
 /// An allocation buffer, or all zero.
@@ -270,11 +287,11 @@ pub struct Upcalls {
         worker: *mut c_void,
         ordinal: usize,
     ) -> bool,
-    pub scan_thread: extern "C" fn(VMThread, RootScope, SlotSink),
+    pub scan_thread: extern "C" fn(VMThread, SlotSink),
     /// Under our plans, once for each thread in each collection.
     pub retire_buffer: extern "C" fn(VMThread),
-    /// Before a trace that unloads classes.
-    pub unclaim_loaders: extern "C" fn(),
+    /// Before any root of a full collection is scanned.
+    pub begin_full_trace: extern "C" fn(),
     /// Begins a scan of a group, and returns the number of shares for `scan_roots`.
     pub list_roots: extern "C" fn(RootGroup, RootScope) -> usize,
     pub scan_roots: extern "C" fn(RootGroup, RootScope, share: usize, SlotSink),
@@ -286,6 +303,8 @@ pub struct Upcalls {
     pub mend_code: extern "C" fn() -> bool,
     /// Reports the slots of a `ClassLoaderData`, unless another call has claimed it.
     pub scan_loader: extern "C" fn(Address, SlotSink),
+    /// Reports the slots of a chunk's frames. If it `traces`, it keeps their code alive too.
+    pub scan_stack_chunk: extern "C" fn(ObjectReference, traces: bool, SlotSink),
     pub enter_phase: extern "C" fn(Phase),
     /// After the weak handles are cleared, and before any dead object is overwritten. It returns
     /// the number of shares for the next, and the one after that ends it.
@@ -306,7 +325,7 @@ pub struct Upcalls {
     pub crash: unsafe extern "C" fn(cause: *const c_char),
 }
 
-/// What we do for HotSpot. The first four are called once each, in this order.
+/// What we do for HotSpot. The first four are called in this order, and only the fourth may be repeated.
 #[repr(C)]
 pub struct Calls {
     pub configure: unsafe extern "C" fn(&Flags) -> Settings,
@@ -318,6 +337,9 @@ pub struct Calls {
     pub allocate_buffer: extern "C" fn(&mut Mutator, usize, usize) -> Buffer,
     pub allocate: extern "C" fn(&mut MutatorState, usize, bool) -> Address,
     pub allocate_for: extern "C" fn(&mut MutatorState, usize, bool) -> Address,
+    /// Zero if there is no room. Then comes each of the archive's objects, with its size, in order.
+    pub allocate_archive: extern "C" fn(&mut Mutator, usize) -> Address,
+    pub add_archived_object: extern "C" fn(&mut Mutator, ObjectReference, usize),
     pub pin: extern "C" fn(ObjectReference),
     pub unpin: extern "C" fn(ObjectReference),
     pub object_written: extern "C" fn(&mut Mutator, ObjectReference),

@@ -135,7 +135,7 @@ fn allocate_here(state: &mut MutatorState, bytes: usize, may_grow: bool) -> Addr
     start
 }
 
-fn allocate_built_in(
+pub fn allocate_built_in(
     mutator: &mut Mutator,
     bytes: usize,
     semantics: AllocationSemantics,

@@ -39,8 +39,8 @@ pub extern "C" fn collect(full: bool, may_unload: bool) -> Outcome {
 impl Collection<OpenJdk> for OpenJdk {
     fn stop_all_mutators<F: FnMut(&'static mut Mutator)>(_worker: VMWorkerThread, visitor: F) {
         pause::await_safepoint();
-        if pause::is_unloading() {
-            (hotspot().unclaim_loaders)();
+        if !mmtk::numa::is_young_collection(heap().mmtk) {
+            (hotspot().begin_full_trace)();
         }
         Self::mutators().for_each(visitor);
     }

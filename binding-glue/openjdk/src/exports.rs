@@ -3,7 +3,7 @@
 use crate::abi::{hotspot, Calls, Upcalls, UPCALLS};
 use crate::heap::{self, heap};
 use crate::{
-    allocation, barrier, collection, heap_walk, mutators, object, options, pause, phases,
+    allocation, archive, barrier, collection, heap_walk, mutators, object, options, pause, phases,
     references, startup, workers,
 };
 use mmtk::util::{VMMutatorThread, VMThread};
@@ -19,6 +19,8 @@ static CALLS: Calls = Calls {
     allocate_buffer: allocation::allocate_buffer,
     allocate: allocation::allocate,
     allocate_for: allocation::allocate_for,
+    allocate_archive: archive::allocate,
+    add_archived_object: archive::add_object,
     pin: heap::pin,
     unpin: heap::unpin,
     object_written: barrier::object_written,

@@ -1,7 +1,7 @@
 //! Lists objects for heap dumps, histograms and JVMTI. No heap here can be walked by address, so
 //! this traces from the roots, with marks of its own and through every kind of reference.
 
-use crate::abi::{hotspot, RootScope, SlotSink};
+use crate::abi::{hotspot, SlotSink};
 use crate::binding::{OpenJdk, ALIGNMENT};
 use crate::object;
 use crate::slot::JavaSlot;
@@ -42,15 +42,11 @@ pub extern "C" fn walk(visit: extern "C" fn(*mut c_void, ObjectReference), conte
     let mut walk = Walk::default();
     let mut reach_all = |slots: &[JavaSlot]| slots.iter().for_each(|&slot| walk.reach(slot));
     for mutator in OpenJdk::mutators() {
-        (hotspot().scan_thread)(
-            mutator.mutator_tls.0,
-            RootScope::All,
-            SlotSink::new(&mut reach_all),
-        );
+        (hotspot().scan_thread)(mutator.mutator_tls.0, SlotSink::new(&mut reach_all));
     }
     (hotspot().scan_all_roots)(SlotSink::new(&mut reach_all));
     while let Some(object) = walk.unscanned.pop() {
         visit(context, object);
-        object::scan(object, &mut |slot| walk.reach(slot), |_| false);
+        object::scan_strongly(object, &mut |slot| walk.reach(slot));
     }
 }

@@ -1,10 +1,11 @@
-//! The MMTk binding for OpenJDK 17. Its other half is the C++ in `binding-glue/hotspot`.
+//! The MMTk binding for OpenJDK, in every release. Its other half is the C++ in `binding-glue/hotspot`.
 //!
 //! HotSpot decides when the world stops and reports the roots. Objects are sized and scanned here,
-//! without a call into C++.
+//! without a call into C++ except for the frames of virtual threads.
 
 mod abi;
 mod allocation;
+mod archive;
 mod barrier;
 mod binding;
 mod collection;

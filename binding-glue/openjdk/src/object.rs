@@ -1,21 +1,25 @@
 //! The size and the references of a Java object, read from HotSpot's own class structures.
 //!
-//! An object is a mark word, a class pointer, for an array its length, and the fields. A class's
-//! layout helper is positive for instances, and then their size. For arrays it is negative, and
+//! An object is a mark word, a class pointer unless that is in the mark word, for an array its length,
+//! and the fields. A class's layout helper is positive for instances, and then their size. For arrays it is negative, and
 //! packs the kind of element, the header's size and the element's. The references of an instance
 //! are runs of slots, listed as oop maps behind the class's vtable and itable.
 
-use crate::abi::{hotspot, ObjectLayout, SlotSink};
+use crate::abi::{hotspot, KlassPointer, ObjectLayout, SlotSink};
 use crate::binding::ALIGNMENT;
 use crate::init_cell::InitCell;
 use crate::slot::{compressed, slot_bytes, JavaSlot};
-use mmtk::util::constants::BYTES_IN_WORD;
+use mmtk::util::constants::{BITS_IN_WORD, BYTES_IN_WORD};
 use mmtk::util::{Address, ObjectReference};
 use mmtk::vm::SlotVisitor;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 const KLASS_OFFSET: usize = BYTES_IN_WORD;
+
+/// The class in a compact header, without the forwarding bits above it.
+const COMPACT_KLASS_SHIFT: usize = 42;
+const COMPACT_KLASS_MASK: usize = (1 << 20) - 1;
 
 /// Set in the layout helper of instances that compiled code cannot allocate, mirrors among them.
 const SLOW_PATH: i32 = 1;
@@ -23,14 +27,21 @@ const SLOW_PATH: i32 = 1;
 /// Layout helpers below this are those of reference arrays.
 const PRIMITIVE_ARRAYS: i32 = -1 << 30;
 
-/// HotSpot's `KlassID` of `java.lang.ref.Reference` and its subclasses.
-const REFERENCE_ID: u32 = 1;
+/// HotSpot's kind for most classes of instances.
+const ORDINARY: u16 = 0;
 
-/// HotSpot's `KlassID` of `java.lang.Class`, whose instances end in their class's static fields.
-const MIRROR_ID: u32 = 2;
+/// That for `java.lang.ref.Reference` and its subclasses.
+const REFERENCE: u16 = 1;
 
-/// HotSpot's `KlassID` of `java.lang.ClassLoader` and its subclasses.
-const LOADER_ID: u32 = 3;
+/// That for `java.lang.Class`, whose instances end in their class's static fields.
+const MIRROR: u16 = 2;
+
+/// That for `java.lang.ClassLoader` and its subclasses.
+const LOADER: u16 = 3;
+
+/// That for the objects that hold a virtual thread's frames. They end in a stack, and a bitmap with a
+/// bit for each place where the stack could have a slot.
+const STACK_CHUNK: u16 = 4;
 
 // SAFETY: the layout is numbers and flags, for which zero is valid.
 static LAYOUT: InitCell<ObjectLayout> = InitCell::new(unsafe { std::mem::zeroed() });
@@ -59,11 +70,22 @@ fn read<T: Copy>(holder: Address, offset: usize) -> T {
 #[inline(always)]
 fn klass_of(object: Address) -> Address {
     let layout = LAYOUT.get();
-    if layout.compressed_klass {
-        layout.klass_base + ((read::<u32>(object, KLASS_OFFSET) as usize) << layout.klass_shift)
+    let narrow = if layout.klass_pointer == KlassPointer::Narrow {
+        read::<u32>(object, KLASS_OFFSET) as usize
+    } else if layout.klass_pointer == KlassPointer::Compact {
+        // SAFETY: an object starts with its aligned mark word, which workers access only atomically.
+        let mark_word: &AtomicUsize = unsafe { object.as_ref() };
+        mark_word.load(Relaxed) >> COMPACT_KLASS_SHIFT & COMPACT_KLASS_MASK
     } else {
-        read(object, KLASS_OFFSET)
-    }
+        return read(object, KLASS_OFFSET);
+    };
+    layout.klass_base + (narrow << layout.klass_shift)
+}
+
+/// That of an array class may equal `STACK_CHUNK`, in a release that has none.
+#[inline(always)]
+fn kind(klass: Address) -> u16 {
+    read(klass, LAYOUT.get().klass_kind)
 }
 
 #[inline(always)]
@@ -93,10 +115,21 @@ pub fn size(object: ObjectReference) -> usize {
         (elements(object, helper).end - object).next_multiple_of(ALIGNMENT)
     } else if helper & SLOW_PATH == 0 {
         helper as usize
-    } else if read::<u32>(klass, LAYOUT.get().klass_id) == MIRROR_ID {
-        read_count(object, LAYOUT.get().mirror_size) * BYTES_IN_WORD
     } else {
-        (helper & !SLOW_PATH) as usize
+        unusual_size(object, klass, (helper & !SLOW_PATH) as usize)
+    }
+}
+
+#[inline(never)]
+fn unusual_size(object: Address, klass: Address, field_bytes: usize) -> usize {
+    match kind(klass) {
+        MIRROR => read_count(object, LAYOUT.get().mirror_size) * BYTES_IN_WORD,
+        STACK_CHUNK => {
+            let stack_bytes = read_count(object, LAYOUT.get().chunk_stack_words) * BYTES_IN_WORD;
+            let bitmap_words = (stack_bytes / slot_bytes(compressed())).div_ceil(BITS_IN_WORD);
+            field_bytes + stack_bytes + bitmap_words * BYTES_IN_WORD
+        }
+        _ => field_bytes,
     }
 }
 
@@ -105,12 +138,28 @@ pub fn is_reference_array(object: ObjectReference) -> bool {
     layout_helper(klass_of(object.to_raw_address())) < PRIMITIVE_ARRAYS
 }
 
-/// Visits every slot, null or not, except the referent of a reference for which `discover` is true.
+/// For a trace. Visits every slot except the referent of a reference for which `discover` is true. It
+/// may visit null ones too.
 #[inline(always)]
 pub fn scan(
     object: ObjectReference,
     visitor: &mut impl SlotVisitor<JavaSlot>,
     discover: impl FnOnce(Reference) -> bool,
+) {
+    scan_any(object, visitor, Some(discover))
+}
+
+/// Visits every slot, and keeps nothing else alive.
+#[inline(always)]
+pub fn scan_strongly(object: ObjectReference, visitor: &mut impl SlotVisitor<JavaSlot>) {
+    scan_any(object, visitor, None::<fn(Reference) -> bool>)
+}
+
+#[inline(always)]
+fn scan_any(
+    object: ObjectReference,
+    visitor: &mut impl SlotVisitor<JavaSlot>,
+    discover: Option<impl FnOnce(Reference) -> bool>,
 ) {
     if compressed() {
         scan_with::<true>(object, visitor, discover)
@@ -123,7 +172,7 @@ pub fn scan(
 fn scan_with<const NARROW: bool>(
     object: ObjectReference,
     visitor: &mut impl SlotVisitor<JavaSlot>,
-    discover: impl FnOnce(Reference) -> bool,
+    discover: Option<impl FnOnce(Reference) -> bool>,
 ) {
     let layout = LAYOUT.get();
     let start = object.to_raw_address();
@@ -146,32 +195,44 @@ fn scan_with<const NARROW: bool>(
             visitor,
         );
     }
-    let id = read::<u32>(klass, layout.klass_id);
-    if matches!(id, REFERENCE_ID | MIRROR_ID) {
-        scan_beyond_maps::<NARROW>(object, id, visitor, discover);
+    if kind(klass) != ORDINARY {
+        scan_beyond_maps::<NARROW>(object, kind(klass), visitor, discover);
     }
 }
 
-/// The slots that oop maps leave out: a mirror's statics, and two fields of a reference.
+/// The slots that oop maps leave out: a mirror's statics, two fields of a reference, and a chunk's frames.
 #[inline(never)]
 fn scan_beyond_maps<const NARROW: bool>(
     object: ObjectReference,
-    id: u32,
+    kind: u16,
     visitor: &mut impl SlotVisitor<JavaSlot>,
-    discover: impl FnOnce(Reference) -> bool,
+    discover: Option<impl FnOnce(Reference) -> bool>,
 ) {
-    if id == MIRROR_ID {
-        let mirror = object.to_raw_address();
-        let first = mirror + LAYOUT.get().mirror_statics;
-        let count = read_count(mirror, LAYOUT.get().mirror_static_count);
-        visit_run::<NARROW>(first..first + count * slot_bytes(NARROW), visitor);
-    } else {
-        let reference = Reference(object);
-        visitor.visit_slot(reference.discovered());
-        if !discover(reference) {
-            visitor.visit_slot(reference.referent());
+    match kind {
+        MIRROR => {
+            let mirror = object.to_raw_address();
+            let first = mirror + LAYOUT.get().mirror_statics;
+            let count = read_count(mirror, LAYOUT.get().mirror_static_count);
+            visit_run::<NARROW>(first..first + count * slot_bytes(NARROW), visitor);
         }
+        REFERENCE => {
+            let reference = Reference(object);
+            visitor.visit_slot(reference.discovered());
+            if !discover.is_some_and(|discover| discover(reference)) {
+                visitor.visit_slot(reference.referent());
+            }
+        }
+        // Only HotSpot can walk frames.
+        STACK_CHUNK => visit_reported(visitor, |sink| {
+            (hotspot().scan_stack_chunk)(object, discover.is_some(), sink)
+        }),
+        _ => {}
     }
+}
+
+fn visit_reported(visitor: &mut impl SlotVisitor<JavaSlot>, report: impl FnOnce(SlotSink)) {
+    let mut visit = |slots: &[JavaSlot]| slots.iter().for_each(|&slot| visitor.visit_slot(slot));
+    report(SlotSink::new(&mut visit));
 }
 
 #[inline(always)]
@@ -190,20 +251,20 @@ pub fn scan_loaders(object: ObjectReference, visitor: &mut impl SlotVisitor<Java
     let layout = LAYOUT.get();
     let start = object.to_raw_address();
     let klass = klass_of(start);
-    scan_loader(read(klass, layout.klass_loader_data), visitor);
-    let id = read::<u32>(klass, layout.klass_id);
-    if matches!(id, MIRROR_ID | LOADER_ID) {
-        // A primitive type has no class, and a loader has no data until it is first used.
-        let pointer =
-            |holder, offset| Some(read::<Address>(holder, offset)).filter(|to| !to.is_zero());
-        let data = match id {
-            MIRROR_ID => pointer(start, layout.mirror_klass)
-                .and_then(|klass| pointer(klass, layout.klass_loader_data)),
-            _ => pointer(start, layout.loader_loader_data),
-        };
-        if let Some(data) = data {
-            scan_loader(data, visitor);
-        }
+    // A class from an archive has no loader data until it is loaded. A primitive type has no class,
+    // and a loader has no data until it is first used.
+    let pointer = |holder, offset| Some(read::<Address>(holder, offset)).filter(|to| !to.is_zero());
+    if let Some(data) = pointer(klass, layout.klass_loader_data) {
+        scan_loader(data, visitor);
+    }
+    let represented = match kind(klass) {
+        MIRROR => pointer(start, layout.mirror_klass)
+            .and_then(|klass| pointer(klass, layout.klass_loader_data)),
+        LOADER => pointer(start, layout.loader_loader_data),
+        _ => None,
+    };
+    if let Some(data) = represented {
+        scan_loader(data, visitor);
     }
 }
 
@@ -211,9 +272,7 @@ pub fn scan_loaders(object: ObjectReference, visitor: &mut impl SlotVisitor<Java
 fn scan_loader(data: Address, visitor: &mut impl SlotVisitor<JavaSlot>) {
     #[cold]
     fn claim(data: Address, visitor: &mut impl SlotVisitor<JavaSlot>) {
-        let mut visit =
-            |slots: &[JavaSlot]| slots.iter().for_each(|&slot| visitor.visit_slot(slot));
-        (hotspot().scan_loader)(data, SlotSink::new(&mut visit));
+        visit_reported(visitor, |sink| (hotspot().scan_loader)(data, sink));
     }
     // SAFETY: `data` is a `ClassLoaderData`, whose claim HotSpot changes only atomically while
     // workers trace.
@@ -257,12 +316,12 @@ impl Reference {
     /// `None` for `Reference` itself, whose referent is an ordinary field.
     pub fn strength(self) -> Option<Strength> {
         let klass = klass_of(self.0.to_raw_address());
-        // HotSpot's `ReferenceType`.
-        match read::<u8>(klass, LAYOUT.get().klass_reference_type) {
-            2 => Some(Strength::Soft),
-            3 => Some(Strength::Weak),
-            4 => Some(Strength::Final),
-            5 => Some(Strength::Phantom),
+        let reference_type: u8 = read(klass, LAYOUT.get().klass_reference_type);
+        match usize::from(reference_type).wrapping_sub(LAYOUT.get().soft_reference_type) {
+            0 => Some(Strength::Soft),
+            1 => Some(Strength::Weak),
+            2 => Some(Strength::Final),
+            3 => Some(Strength::Phantom),
             _ => None,
         }
     }

@@ -1,7 +1,8 @@
 //! How MMTk copies Java objects and what it keeps in their headers.
 //!
-//! HotSpot uses at most the low 47 bits of the mark word, for a hash, an age, or a pointer to a
-//! lock. The forwarding bits lie above, so a copy carries all of that along and none is saved aside.
+//! HotSpot uses the low 47 bits of the mark word for a hash, an age, or a pointer to a lock. A compact
+//! header has the class too, which `mmtkCompactHeaders.hpp` keeps below bit 62. The forwarding bits
+//! lie above, so a copy carries all of that along and none is saved aside.
 
 use crate::abi::hotspot;
 use crate::binding::{OpenJdk, ALIGNMENT};
@@ -15,7 +16,7 @@ use mmtk::vm::{
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const LOCK_MASK: usize = 0b11;
-/// Or biased. In any other state the word points to the real header.
+/// Or biased. In any other state the word may point to the real header.
 const UNLOCKED: usize = 0b01;
 const AGE_SHIFT: usize = 3;
 const AGE_MASK: usize = 0b1111 << AGE_SHIFT;
@@ -31,7 +32,7 @@ impl ObjectModel<OpenJdk> for OpenJdk {
     const LOCAL_FORWARDING_POINTER_SPEC: VMLocalForwardingPointerSpec =
         VMLocalForwardingPointerSpec::in_header(0);
     const LOCAL_FORWARDING_BITS_SPEC: VMLocalForwardingBitsSpec =
-        VMLocalForwardingBitsSpec::in_header(56);
+        VMLocalForwardingBitsSpec::in_header(62);
     const LOCAL_MARK_BIT_SPEC: VMLocalMarkBitSpec = VMLocalMarkBitSpec::side_first();
     const LOCAL_LOS_MARK_NURSERY_SPEC: VMLocalLOSMarkNurserySpec =
         VMLocalLOSMarkNurserySpec::side_after(Self::LOCAL_MARK_BIT_SPEC.as_spec());

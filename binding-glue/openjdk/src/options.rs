@@ -173,6 +173,8 @@ fn settings(options: &Options) -> Result<Settings, String> {
         preferred_address_space: *address_space.end(),
         is_ours: generation_flags::is_ours(plan),
         has_nursery: generation_flags::has_nursery(plan),
+        // It marks an object's first and last word in one bitmap.
+        needs_two_words: plan == PlanSelector::Compressor,
     })
 }
 

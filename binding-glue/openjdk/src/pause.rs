@@ -26,13 +26,18 @@ pub fn is_collecting() -> bool {
     COLLECTING.load(Relaxed)
 }
 
+#[inline]
+pub fn is_young() -> bool {
+    YOUNG.load(Relaxed)
+}
+
 /// The generations, if the collection under way leaves their old objects alone.
 #[inline]
 pub fn young_generations() -> Option<&'static GenerationalHeap> {
-    heap().generations.filter(|_| YOUNG.load(Relaxed))
+    heap().generations.filter(|_| is_young())
 }
 
-/// Whether the collection under way unloads classes and compiled code.
+/// Whether the collection under way unloads classes, and the compiled code that refers to them.
 pub fn is_unloading() -> bool {
     MAY_UNLOAD.load(Relaxed) && !mmtk::numa::is_young_collection(heap().mmtk)
 }

@@ -15,7 +15,9 @@ use crate::abi::{hotspot, Forwarder, Mutator, Phase};
 use crate::binding::OpenJdk;
 use crate::object::{Reference, Strength};
 use crate::packets::{add_each, run_shares};
-use crate::referents::{are_few, clear_dead, find_finalizable, revive, survivor, Chain};
+use crate::referents::{
+    are_few, clear_dead, find_finalizable, is_reached, revive, survivor, Chain,
+};
 use crate::{pause, workers};
 use mmtk::memory_manager;
 use mmtk::numa::enter_phase;
@@ -82,7 +84,7 @@ pub fn discover(worker: VMWorkerThread, reference: Reference) -> bool {
     };
     let young = pause::young_generations();
     let is_strong = young.is_some_and(|young| !young.is_young(referent.to_raw_address()))
-        || referent.is_reachable()
+        || is_reached(referent)
         || strength == Strength::Final && reference.next().load().is_some()
         || strength == Strength::Soft && (hotspot().keeps_soft_referent)(reference.0);
     if !is_strong {

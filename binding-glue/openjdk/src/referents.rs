@@ -4,8 +4,8 @@
 //! must still become pending only once, even if two workers process it at the same time.
 
 use crate::object::{Reference, Strength};
-use crate::pause;
 use crate::slot::JavaSlot;
+use crate::{archive, pause};
 use mmtk::util::ObjectReference;
 use mmtk::vm::slot::Slot;
 use mmtk::vm::ObjectTracer;
@@ -13,11 +13,14 @@ use mmtk::vm::ObjectTracer;
 /// How many references lie between one whose referent is fetched and one that is processed.
 const LOOK_AHEAD: usize = 12;
 
+#[inline]
+pub fn is_reached(object: ObjectReference) -> bool {
+    object.is_reachable() || pause::is_young() && archive::is_immortal(object)
+}
+
 /// Where the object is now, if the trace has reached it.
 pub fn survivor(object: ObjectReference) -> Option<ObjectReference> {
-    object
-        .is_reachable()
-        .then(|| object.get_forwarded_object().unwrap_or(object))
+    is_reached(object).then(|| object.get_forwarded_object().unwrap_or(object))
 }
 
 /// The references that one packet processes.

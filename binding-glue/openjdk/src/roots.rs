@@ -7,8 +7,8 @@ use crate::abi::{hotspot, RootGroup, RootScope, SlotSink};
 use crate::binding::OpenJdk;
 use crate::heap::heap;
 use crate::packets::{add_each, run_shares};
-use crate::pause;
 use crate::slot::JavaSlot;
+use crate::{archive, pause};
 use mmtk::numa::enter_phase;
 use mmtk::scheduler::{GCWorker, WorkBucketStage};
 use mmtk::util::VMThread;
@@ -51,9 +51,7 @@ fn report(mut factory: impl RootsWorkFactory<JavaSlot>, scan: impl FnOnce(SlotSi
 
 pub fn scan_thread(thread: VMThread, factory: impl RootsWorkFactory<JavaSlot>) {
     let _phase = enter_phase("Thread Roots");
-    report(factory, |sink| {
-        (hotspot().scan_thread)(thread, scope(), sink)
-    });
+    report(factory, |sink| (hotspot().scan_thread)(thread, sink));
 }
 
 /// Has one worker list a group, and any scan its shares.
@@ -74,7 +72,11 @@ fn schedule(
 }
 
 /// The stage stays open, so it serves a second scan too, and one during the trace.
-pub fn schedule_groups(factory: impl RootsWorkFactory<JavaSlot>) {
+pub fn schedule_groups(mut factory: impl RootsWorkFactory<JavaSlot>) {
+    let archived = archive::root_slots();
+    if !archived.is_empty() {
+        factory.create_process_roots_work(archived);
+    }
     for (group, phase) in [
         (RootGroup::ClassLoaders, "Class Loader Roots"),
         (RootGroup::CompiledCode, "Code Roots"),

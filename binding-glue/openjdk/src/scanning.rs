@@ -27,7 +27,7 @@ impl Scanning<OpenJdk> for OpenJdk {
         object: ObjectReference,
         visitor: &mut V,
     ) {
-        object::scan(object, visitor, |_| false);
+        object::scan_strongly(object, visitor);
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 
 use crate::abi::{CompressedOops, HeapTraits};
 use crate::binding::OpenJdk;
+use crate::fatal::refuse;
 use crate::heap::{self, Heap};
 use crate::{allocation, generation_flags, options, pumps, slot};
 use mmtk::memory_manager;
@@ -37,7 +38,13 @@ pub unsafe extern "C" fn create_heap(compressed: Option<&CompressedOops>) -> Hea
         has_nursery: generation_flags::has_nursery(*builder.options.plan),
         max_bytes: *heap_bytes.end(),
     });
-    heap.ours.inspect(|heap| heap.allow_moving_large_objects());
+    match heap.ours {
+        Some(heap) => heap.allow_moving_large_objects(),
+        // HotSpot goes on to map its classes at a low address of its choice.
+        None => mmtk::numa::reserve_layout().unwrap_or_else(|error| {
+            refuse(&format!("cannot reserve the heap's addresses: {error}"))
+        }),
+    }
     traits(heap)
 }
 

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{ensure, Result};
+use anyhow::Result;
 
 use super::build_folder::BuildFolder;
 use super::files;
@@ -14,9 +14,17 @@ pub struct Apt<'a> {
     dir: PathBuf,
 }
 
+/// Which release's packages are wanted from the system's archives.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Suite {
+    Own,
+    /// On Debian 12.
+    Debian13,
+}
+
 impl<'a> Apt<'a> {
-    /// Fetches the binary and source lists of the system's own archives.
-    pub fn update(build_folder: &'a BuildFolder) -> Result<Self> {
+    /// Fetches the binary and source lists.
+    pub fn update(build_folder: &'a BuildFolder, suite: Suite) -> Result<Self> {
         let dir = build_folder.dir().join("apt.partial");
         let parts = dir.join("sources.list.d");
         files::remove(&parts)?;
@@ -28,6 +36,10 @@ impl<'a> Apt<'a> {
         for (index, file) in sources.iter().enumerate() {
             let format = file.extension().unwrap_or_default().to_string_lossy();
             if let ("list" | "sources", Ok(text)) = (&*format, std::fs::read_to_string(file)) {
+                let text = match suite {
+                    Suite::Own => text,
+                    Suite::Debian13 => for_debian_13(&text),
+                };
                 fs_err::write(parts.join(format!("{index}.{format}")), with_source(&text))?;
             }
         }
@@ -57,33 +69,34 @@ Acquire::Languages "none";
         let mut madison = self.tool("apt-cache");
         self.build_folder
             .run("apt-versions", madison.args(["madison", package]))?;
-        let versions = binary_versions(&self.build_folder.output("apt-versions"));
-        ensure!(
-            !versions.is_empty(),
-            "no APT source lists {package}; numagc needs Debian 12 and access to its archive. \
-             apt-get update said:\n{}",
-            self.build_folder.output("apt-update").trim_end()
-        );
-        Ok(versions)
+        Ok(binary_versions(&self.build_folder.output("apt-versions")))
     }
 
-    /// Downloads binary packages, and the source of the first, into `dir`. Files that are there
-    /// already are checked and kept.
-    pub fn download(&self, packages: &[&str], version: &str, dir: &Path) -> Result<()> {
-        let wanted: Vec<_> = packages
-            .iter()
-            .map(|name| format!("{name}={version}"))
-            .collect();
+    pub fn update_output(&self) -> String {
+        self.build_folder.output("apt-update")
+    }
+
+    /// Downloads binary packages into `dir`. Files that are there already are checked and kept.
+    pub fn download(&self, packages: &[String], version: &str, dir: &Path) -> Result<()> {
+        self.get(&["download"], packages, version, dir)
+    }
+
+    /// The same for the source of a binary package.
+    pub fn download_source(&self, package: &str, version: &str, dir: &Path) -> Result<()> {
+        self.get(
+            &["source", "--download-only"],
+            &[package.into()],
+            version,
+            dir,
+        )
+    }
+
+    fn get(&self, action: &[&str], packages: &[String], version: &str, dir: &Path) -> Result<()> {
         fs_err::create_dir_all(dir)?;
-        let get = |action: &[&str], packages| {
-            let mut get = self.tool("apt-get");
-            self.build_folder.run(
-                "apt-download",
-                get.args(action).args(packages).current_dir(dir),
-            )
-        };
-        get(&["source", "--download-only"], &wanted[..1])?;
-        get(&["download"], &wanted)
+        let wanted = packages.iter().map(|name| format!("{name}={version}"));
+        let mut get = self.tool("apt-get");
+        get.args(action).args(wanted).current_dir(dir);
+        self.build_folder.run("apt-download", &mut get)
     }
 
     /// Removes the lists, which are large.
@@ -106,6 +119,18 @@ fn with_source(text: &str) -> String {
         _ => format!("{line}\n"),
     };
     text.lines().map(line_with_source).collect()
+}
+
+/// Puts Debian 13's suites in the place of Debian 12's.
+fn for_debian_13(text: &str) -> String {
+    let rename = |word: &str| {
+        let mut names = ["bookworm", "oldstable"].into_iter();
+        let rest = names.find_map(|name| word.strip_prefix(name));
+        rest.map_or(word.to_owned(), |rest| format!("trixie{rest}"))
+    };
+    text.split_inclusive(char::is_whitespace)
+        .map(rename)
+        .collect()
 }
 
 fn binary_versions(madison: &str) -> Vec<String> {
@@ -135,6 +160,15 @@ mod tests {
         let stanzas = "Types: deb\nURIs: file:/m\n\ntypes:deb\nEnabled: no\n";
         let expected = "Types: deb deb-src\nURIs: file:/m\n\nTypes: deb deb-src\nEnabled: no\n";
         assert_eq!(with_source(stanzas), expected);
+    }
+
+    #[test]
+    fn only_suites_are_renamed_for_debian_13() {
+        let sources = "Suites: bookworm\tbookworm-updates\n\
+                       deb [signed-by=/k/bookworm.gpg] file:/bookworm oldstable-security main\n";
+        let expected = "Suites: trixie\ttrixie-updates\n\
+                        deb [signed-by=/k/bookworm.gpg] file:/bookworm trixie-security main\n";
+        assert_eq!(for_debian_13(sources), expected);
     }
 
     #[test]

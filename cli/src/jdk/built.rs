@@ -14,4 +14,6 @@ pub struct Built {
     pub flavour: Flavour,
     pub own: BuildFolder,
     pub home: PathBuf,
+    /// A `numagc` that runs wherever the JDK does.
+    pub command: PathBuf,
 }

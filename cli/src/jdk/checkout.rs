@@ -10,7 +10,9 @@ use anyhow::{Context, Result};
 use sha1_smol::Sha1;
 
 use super::build_folder::BuildFolder;
+use super::feature::Feature;
 use super::files;
+use super::glue::Glue;
 
 /// The path, mode and content of each file.
 static CARRIED: &[(&str, u32, &[u8])] = include!(concat!(env!("OUT_DIR"), "/carried.rs"));
@@ -33,6 +35,10 @@ impl Checkout {
             )?
         };
         Ok(Self { dir, is_carried })
+    }
+
+    pub fn glue(&self, feature: Feature) -> Result<Glue> {
+        Glue::read(&self.dir.join("binding-glue/hotspot"), feature)
     }
 
     /// A name for the folder of this checkout's builds.

@@ -1,6 +1,6 @@
 //! Changes to files that an interruption, a reader or a hard link sees whole or not at all.
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -28,6 +28,28 @@ pub fn create_once(path: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Resul
 
 pub fn holds(path: &Path, content: impl AsRef<[u8]>) -> bool {
     std::fs::read(path).is_ok_and(|held| held == content.as_ref())
+}
+
+pub fn starts_with(path: &Path, magic: &[u8; 4]) -> bool {
+    let mut start = [0; 4];
+    let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start));
+    read.is_ok() && &start == magic
+}
+
+pub fn is_elf(path: &Path) -> bool {
+    starts_with(path, b"\x7fELF")
+}
+
+/// The programs and libraries under a folder, without the links to any.
+pub fn elf_files(dir: &Path) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for entry in WalkDir::new(dir) {
+        let entry = entry?;
+        if entry.file_type().is_file() && is_elf(entry.path()) {
+            found.push(entry.into_path());
+        }
+    }
+    Ok(found)
 }
 
 /// Leaves the file and its time alone if it has this content already.

@@ -1,5 +1,7 @@
 //! The two builds of HotSpot, which share their source and nothing else.
 
+use super::feature::Feature;
+
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Flavour {
     #[default]
@@ -17,11 +19,11 @@ impl Flavour {
         }
     }
 
-    pub fn configure_flags(self) -> [&'static str; 11] {
+    pub fn configure_flags(self, feature: Feature) -> [&'static str; 11] {
         [
             "--enable-headless-only",
             "--with-jvm-variants=server",
-            "--with-jvm-features=-zgc,-shenandoahgc,-jvmci,-dtrace",
+            feature.jvm_features_flag(),
             "--disable-warnings-as-errors",
             match self {
                 Self::Product => "--with-debug-level=release",

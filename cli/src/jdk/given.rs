@@ -5,6 +5,7 @@ use std::process::Command;
 
 use anyhow::{ensure, Context, Result};
 
+use super::feature::Feature;
 use super::files;
 
 const VERSION_FILE: &str = "make/conf/version-numbers.conf";
@@ -16,12 +17,12 @@ pub struct Given {
 }
 
 impl Given {
-    /// Checks that both are OpenJDK 17, and of one update: `libjvm.so` and the class library call
+    /// Checks that both are of one update of OpenJDK: `libjvm.so` and the class library call
     /// each other through interfaces that updates change.
     pub fn check(source: &Path, jdk: &Path) -> Result<Self> {
         let of_source = source_version(source).with_context(|| {
             format!(
-                "--source {} is not the source of OpenJDK 17",
+                "--source {} is not the source of OpenJDK 17 or 25",
                 source.display()
             )
         })?;
@@ -76,7 +77,10 @@ fn source_version(source: &Path) -> Result<String> {
         value.with_context(|| format!("{VERSION_FILE} has no {name}"))
     };
     let version = [number("FEATURE")?, number("INTERIM")?, number("UPDATE")?].join(".");
-    ensure!(version.starts_with("17."), "it is that of {version}");
+    ensure!(
+        Feature::of_version(&version).is_ok(),
+        "it is that of {version}"
+    );
     Ok(version)
 }
 

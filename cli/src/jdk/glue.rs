@@ -10,8 +10,10 @@ use serde::Deserialize;
 use sha1_smol::Sha1;
 use walkdir::WalkDir;
 
+use super::feature::Feature;
 use super::files;
 
+#[derive(Default)]
 pub struct Glue {
     own_files: BTreeMap<OsString, Vec<u8>>,
     edits: Vec<Edit>,
@@ -34,20 +36,28 @@ struct Edit {
 }
 
 impl Glue {
-    pub fn read(dir: &Path) -> Result<Self> {
+    /// What all releases share in `dir`, and what one needs besides.
+    pub fn read(dir: &Path, feature: Feature) -> Result<Self> {
+        let mut glue = Self::default();
+        glue.add(dir)?;
+        glue.add(&dir.join(format!("jdk{feature}")))?;
+        Ok(glue)
+    }
+
+    fn add(&mut self, dir: &Path) -> Result<()> {
         let list = dir.join("edits.toml");
         let EditList { edit: edits } = toml::from_str(&fs_err::read_to_string(&list)?)
             .with_context(|| format!("cannot read {}", list.display()))?;
-        let mut own_files = BTreeMap::new();
+        self.edits.extend(edits);
         for entry in fs_err::read_dir(dir.join("mmtk"))? {
             let entry = entry?;
             let name = entry.file_name();
             // Editors keep their swap and backup files here.
             if !name.as_bytes().starts_with(b".") && !name.as_bytes().ends_with(b"~") {
-                own_files.insert(name, fs_err::read(entry.path())?);
+                self.own_files.insert(name, fs_err::read(entry.path())?);
             }
         }
-        Ok(Self { own_files, edits })
+        Ok(())
     }
 
     /// Adds all that affects HotSpot's source to `digest`.
@@ -150,6 +160,9 @@ mod tests {
                 tree.write(&format!("{dir}/b.hpp"), "three");
             }
             tree.write("glue/mmtk/heap.cpp", "heap");
+            tree.write("glue/jdk17/mmtk/release.cpp", "17");
+            tree.write("glue/jdk17/edits.toml", "edit = []");
+            tree.write("glue/jdk25/mmtk/release.cpp", "25");
             tree
         }
 
@@ -173,7 +186,7 @@ mod tests {
                 "glue/edits.toml",
                 &edits.iter().map(entry).collect::<String>(),
             );
-            Glue::read(&self.path("glue")).unwrap()
+            Glue::read(&self.path("glue"), Feature::Jdk17).unwrap()
         }
 
         fn apply(&self, edits: &[(&str, &str)]) -> Result<()> {
@@ -210,7 +223,10 @@ mod tests {
         assert_eq!(tree.read("share/a.hpp"), "one two two");
         assert_eq!(tree.read("share/b.hpp"), "+three");
         let own = files::list(&tree.path("share/gc/mmtk")).unwrap();
-        assert_eq!(own, [tree.path("share/gc/mmtk/new.cpp")]);
+        let expected =
+            ["new", "release"].map(|name| tree.path(&format!("share/gc/mmtk/{name}.cpp")));
+        assert_eq!(own, expected);
+        assert_eq!(tree.read("share/gc/mmtk/release.cpp"), "17");
     }
 
     #[test]

@@ -1,12 +1,12 @@
 //! Configures OpenJDK and builds `libjvm.so`, the only part of it that we change.
 
-use std::io::Read;
+use std::fmt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
 
-use anyhow::{bail, Result};
+use anyhow::{bail, Context, Result};
 use sha1_smol::Sha1;
 use walkdir::WalkDir;
 
@@ -14,10 +14,26 @@ use super::build_folder::BuildFolder;
 use super::flavour::Flavour;
 use super::glue::Glue;
 use super::release::Release;
-use super::{files, progress};
+use super::variant::Variant;
+use super::{boot_jdk, files, progress};
 
 const OBJECTS: &str = "hotspot/variant-server/libjvm/objs";
 const LIBJVM: &str = "support/modules_libs/java.base/server/libjvm.so";
+
+/// Debian's source lacks OpenJDK's own copies of these.
+const SYSTEM_LIBRARIES: [&str; 7] = [
+    "zlib", "giflib", "libpng", "libjpeg", "lcms", "harfbuzz", "freetype",
+];
+
+/// The context of an error for which another version of OpenJDK might be the cure.
+#[derive(Debug)]
+pub struct Unfit(pub String);
+
+impl fmt::Display for Unfit {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "OpenJDK {} does not build with our changes", self.0)
+    }
+}
 
 /// Refuses a cache in which OpenJDK's makefiles would fail, late and obscurely.
 pub fn check_path(cache: &Path) -> Result<()> {
@@ -34,98 +50,155 @@ pub fn check_path(cache: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Tells one `libjvm.so` of a release from another.
-pub fn digest(glue: &Glue, flavour: Flavour) -> String {
-    let mut digest = Sha1::from(flavour.configure_flags().join(" "));
+/// Tells one `libjvm.so` of a release and variant from another.
+pub fn digest(glue: &Glue, release: &Release, flavour: Flavour) -> String {
+    let mut digest = Sha1::from(flavour.configure_flags(release.feature()).join(" "));
     digest.update(flavour.make_variables().join(" ").as_bytes());
     glue.hash_into(&mut digest);
     digest.digest().to_string()
 }
 
-/// The `libjvm.so` for `glue`, built unless some checkout has built it before.
-pub fn libjvm(
-    shared: &BuildFolder,
-    release: &Release,
-    glue: &Glue,
-    flavour: Flavour,
-) -> Result<PathBuf> {
-    let built = release.dir().join(flavour.folder("libjvm"));
-    let libjvm = built.join(format!("{}.so", digest(glue, flavour)));
-    files::create_once(&libjvm, |partial| {
-        let build = release.dir().join(flavour.folder("build"));
-        glue.apply(&release.pristine_share(), &release.hotspot_share())?;
-        configure(shared, release, &build, flavour)?;
-        make(shared, &build, flavour)?;
-        for other in files::list(&built)? {
-            let no_image_links_to_it = fs_err::metadata(&other)?.nlink() == 1;
-            if no_image_links_to_it {
-                files::remove(&other)?;
-            }
-        }
-        fs_err::copy(build.join(LIBJVM), partial)?;
-        Ok(())
-    })?;
-    Ok(libjvm)
+/// One variant of an unpacked release, with one state of the glue.
+#[derive(Clone, Copy)]
+pub struct Build<'a> {
+    pub shared: &'a BuildFolder,
+    pub release: &'a Release,
+    pub glue: &'a Glue,
+    pub variant: Variant<'a>,
 }
 
-fn configure(
-    shared: &BuildFolder,
-    release: &Release,
-    build: &Path,
-    flavour: Flavour,
-) -> Result<()> {
-    let (stamp, flags) = (
-        build.join("numagc-flags"),
-        flavour.configure_flags().join("\n"),
-    );
-    if files::holds(&stamp, &flags) {
-        return Ok(());
+impl Build<'_> {
+    pub fn dir(&self) -> PathBuf {
+        self.release.dir().join(self.variant.folder("build"))
     }
-    eprintln!("Configuring HotSpot");
-    // OpenJDK configures only an empty folder or one that it has configured to the end.
-    files::remove(build)?;
-    fs_err::create_dir(build)?;
-    // Debian's patches add this option, and configure refuses any that it does not know.
-    let is_known = |flag: &&&str| !flag.contains("pcsclite") || has_pcsclite_option(release);
-    let mut configure = Command::new("bash");
-    configure
-        .current_dir(build)
-        .arg(release.source().join("configure"))
-        .args(flavour.configure_flags().iter().filter(is_known))
-        .arg(format!("--with-version-build={}", release.build_number()?))
-        .arg(format!(
-            "--with-boot-jdk={}",
-            release.binary_jdk().display()
-        ));
-    shared.run("configure", &mut configure)?;
-    files::write_if_changed(&stamp, flags)
+
+    /// Whether it is to build the JDK's other libraries too.
+    pub fn has_libraries(&self) -> bool {
+        self.variant.flavour == Flavour::Product
+            && (self.variant.sysroot.is_some() || self.release.needs_newer_glibc())
+    }
+
+    /// The `libjvm.so`, built unless some checkout has built it before.
+    pub fn libjvm(&self) -> Result<PathBuf> {
+        let built = self.release.dir().join(self.variant.folder("libjvm"));
+        let digest = digest(self.glue, self.release, self.variant.flavour);
+        let libjvm = built.join(format!("{digest}.so"));
+        files::create_once(&libjvm, |partial| {
+            self.prepare()?;
+            self.make_hotspot().with_context(|| self.unfit())?;
+            for other in files::list(&built)? {
+                let no_image_links_to_it = fs_err::metadata(&other)?.nlink() == 1;
+                if no_image_links_to_it {
+                    files::remove(&other)?;
+                }
+            }
+            fs_err::copy(self.dir().join(LIBJVM), partial)?;
+            Ok(())
+        })?;
+        Ok(libjvm)
+    }
+
+    /// Builds the launchers and all libraries. They need the headers that `javac` writes.
+    pub fn make_libraries(&self) -> Result<()> {
+        self.prepare()?;
+        self.make_hotspot().with_context(|| self.unfit())?;
+        eprintln!("Building the JDK's other libraries, which takes about 6 minutes on 2 cores");
+        let status = || {
+            let output = self.shared.output("make");
+            let mut lines = output.lines().rev();
+            let line =
+                lines.find(|line| line.starts_with("Compiling ") || line.starts_with("Creating "));
+            line.map(String::from)
+        };
+        progress::show_during(status, || self.make(&["libs", "launchers"]))
+    }
+
+    /// Applies the glue, and configures.
+    pub fn prepare(&self) -> Result<()> {
+        let (pristine, share) = (self.release.pristine_share(), self.release.hotspot_share());
+        (self.glue.apply(&pristine, &share)).with_context(|| self.unfit())?;
+        self.configure()
+    }
+
+    fn unfit(&self) -> Unfit {
+        Unfit(self.release.version().to_owned())
+    }
+
+    fn configure_flags(&self) -> Vec<String> {
+        let common = self.variant.flavour.configure_flags(self.release.feature());
+        let mut flags = Vec::from(common.map(String::from));
+        let own_zlib = self
+            .release
+            .source()
+            .join("src/java.base/share/native/libzip/zlib");
+        if self.has_libraries() && !own_zlib.exists() {
+            flags.extend(SYSTEM_LIBRARIES.map(|name| format!("--with-{name}=system")));
+        }
+        if let Some(sysroot) = self.variant.sysroot {
+            for (variable, compiler) in [("CC", "gcc"), ("CXX", "g++")] {
+                flags.push(format!(
+                    "{variable}={}",
+                    sysroot.compiler(compiler).display()
+                ));
+            }
+        }
+        flags
+    }
+
+    fn configure(&self) -> Result<()> {
+        let (build, release, flags) = (self.dir(), self.release, self.configure_flags());
+        let stamp = build.join("numagc-flags");
+        if files::holds(&stamp, flags.join("\n")) {
+            return Ok(());
+        }
+        eprintln!("Configuring HotSpot");
+        let boot_jdk = boot_jdk::ensure(self.shared, release)?;
+        // OpenJDK configures only an empty folder or one that it has configured to the end.
+        files::remove(&build)?;
+        fs_err::create_dir(&build)?;
+        // Debian's patches add this option, and configure refuses any that it does not know.
+        let is_known = |flag: &&String| !flag.contains("pcsclite") || has_pcsclite_option(release);
+        let mut configure = Command::new("bash");
+        configure
+            .current_dir(&build)
+            .arg(release.source().join("configure"))
+            .args(flags.iter().filter(is_known))
+            .arg(format!("--with-version-build={}", release.build_number()?))
+            .arg(format!("--with-boot-jdk={}", boot_jdk.display()));
+        self.shared.run("configure", &mut configure)?;
+        files::write_if_changed(&stamp, flags.join("\n"))
+    }
+
+    fn make_hotspot(&self) -> Result<()> {
+        let objects = self.dir().join(OBJECTS);
+        if objects.exists() {
+            eprintln!("Updating HotSpot");
+        } else {
+            let minutes = self.release.feature().build_minutes();
+            eprintln!("Building HotSpot, which takes about {minutes} minutes on 2 cores");
+        }
+        discard_unfinished_outputs(&self.dir())?;
+        // Without this file, make announces how many source files there are in all.
+        files::remove(&objects.join("_build-info.marker"))?;
+        let status = || {
+            let total = announced_total(&self.shared.output("make"))?;
+            let compiled = current_objects(&objects).min(total);
+            Some(format!("Compiled {compiled} of {total} files"))
+        };
+        progress::show_during(status, || self.make(&["hotspot"]))
+    }
+
+    fn make(&self, targets: &[&str]) -> Result<()> {
+        let mut make = Command::new("make");
+        make.current_dir(self.dir()).args(targets);
+        make.args(self.variant.flavour.make_variables());
+        self.shared.run("make", &mut make)
+    }
 }
 
 fn has_pcsclite_option(release: &Release) -> bool {
     let options = std::fs::read_to_string(release.source().join("make/autoconf/lib-bundled.m4"));
     options.is_ok_and(|options| options.contains("pcsclite"))
-}
-
-fn make(shared: &BuildFolder, build: &Path, flavour: Flavour) -> Result<()> {
-    let objects = build.join(OBJECTS);
-    if objects.exists() {
-        eprintln!("Updating HotSpot");
-    } else {
-        eprintln!("Building HotSpot, which takes about 12 minutes on 2 cores");
-    }
-    discard_unfinished_outputs(build)?;
-    // Without this file, make announces how many source files there are in all.
-    files::remove(&objects.join("_build-info.marker"))?;
-    let status = || {
-        let total = announced_total(&shared.output("make"))?;
-        let compiled = current_objects(&objects).min(total);
-        Some(format!("Compiled {compiled} of {total} files"))
-    };
-    let mut make = Command::new("make");
-    make.current_dir(build)
-        .arg("hotspot")
-        .args(flavour.make_variables());
-    progress::show_during(status, || shared.run("make", &mut make))
 }
 
 /// A compiler or linker that is killed leaves a file that make takes for up to date. Both write
@@ -138,9 +211,7 @@ fn discard_unfinished_outputs(build: &Path) -> Result<()> {
             Some("gch") => b"gpch",
             _ => continue,
         };
-        let mut start = [0; 4];
-        let read = std::fs::File::open(&file).and_then(|mut file| file.read_exact(&mut start));
-        if read.is_err() || &start != magic {
+        if !files::starts_with(&file, magic) {
             files::remove(&file)?;
         }
     }

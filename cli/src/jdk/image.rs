@@ -1,4 +1,4 @@
-//! A checkout's own JDK: hard links to Debian's files, with our two libraries. A file in it is only
+//! A checkout's own JDK: hard links to the base JDK's files, with our two libraries. A file in it is only
 //! ever replaced, never written to, so other images and running JVMs keep theirs.
 
 use std::path::{Path, PathBuf};
@@ -7,48 +7,51 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::build_folder::BuildFolder;
-use super::flavour::Flavour;
+use super::feature::Feature;
+use super::variant::Variant;
 use super::{files, rust_side};
-
-/// The class-data archives, which fit only the `libjvm.so` that wrote them.
-const ARCHIVES: [(&str, &str); 2] = [
-    ("classes.jsa", "-XX:+UseCompressedOops"),
-    ("classes_nocoops.jsa", "-XX:-UseCompressedOops"),
-];
 
 pub struct Image<'a> {
     own: &'a BuildFolder,
-    flavour: Flavour,
+    feature: Feature,
+    folder: String,
 }
 
 impl<'a> Image<'a> {
-    pub fn of(own: &'a BuildFolder, flavour: Flavour) -> Self {
-        Self { own, flavour }
+    pub fn of(own: &'a BuildFolder, feature: Feature, variant: Variant) -> Self {
+        let folder = variant.folder("jdk");
+        Self {
+            own,
+            feature,
+            folder,
+        }
     }
 
     pub fn home(&self) -> PathBuf {
-        self.own.dir().join(self.flavour.folder("jdk"))
+        self.own.dir().join(&self.folder)
     }
 
     pub fn has_hotspot(&self, digest: &str) -> bool {
         files::holds(&self.stamp(), digest)
     }
 
-    pub fn install_hotspot(&self, binary_jdk: &Path, libjvm: &Path, digest: &str) -> Result<()> {
+    pub fn install_hotspot(&self, base_jdk: &Path, libjvm: &Path, digest: &str) -> Result<()> {
         eprintln!("Assembling the JDK");
-        files::create_once(&self.home(), |home| self.own.link_tree(binary_jdk, home))?;
+        files::create_once(&self.home(), |home| self.own.link_tree(base_jdk, home))?;
         files::remove(&self.stamp())?;
-        for (archive, _) in ARCHIVES {
+        // A class-data archive fits only the `libjvm.so` that wrote it.
+        for (archive, _) in self.feature.archives() {
             files::remove(&self.server().join(archive))?;
         }
         files::replace(&self.server().join("libjvm.so"), |partial| {
             Ok(fs_err::hard_link(libjvm, partial)?)
         })?;
-        for (archive, oops) in ARCHIVES {
+        for (archive, flags) in self.feature.archives() {
             files::replace(&self.server().join(archive), |partial| {
-                // As in OpenJDK's own build: only G1 writes the archived heap objects.
+                // As in OpenJDK's own build. In JDK 17 only G1 writes the archived heap objects.
                 let mut dump = Command::new(self.home().join("bin/java"));
-                dump.args(["-Xshare:dump", "-XX:+UseG1GC", "-Xms128m", "-Xmx128m", oops])
+                dump.args(["-Xshare:dump", "-XX:+UseG1GC", "-Xms128m", "-Xmx128m"])
+                    .args(*flags)
                     .arg(format!("-XX:SharedArchiveFile={}", partial.display()))
                     .current_dir(self.own.dir());
                 self.own.run("archive", &mut dump)

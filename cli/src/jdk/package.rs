@@ -8,14 +8,14 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use fs_err::os::unix::fs::symlink;
 
 use super::built::Built;
 use super::{files, inventory, notices};
 
 const README: &str = include_str!("package-readme.txt");
-/// Tells a package's `bin` from any other folder that has a `jdk` beside it.
+/// Tells a package's `bin` from any other folder that has a `jdk` beside it. It holds the JDK's version.
 const MARK: &str = ".numagc-package";
 const OPENJDK_NOTICES: [&str; 4] = [
     "LICENSE",
@@ -24,11 +24,12 @@ const OPENJDK_NOTICES: [&str; 4] = [
     "debian/copyright",
 ];
 
-/// The JDK of the package that this command runs from, if it does.
-pub fn own_jdk() -> Option<PathBuf> {
+/// The JDK of the package that this command runs from, if it does, and its version.
+pub fn own_jdk() -> Option<(PathBuf, String)> {
     let command = env::current_exe().ok()?;
     let root = command.parent()?.parent()?;
-    root.join(MARK).exists().then(|| root.join("jdk"))
+    let version = std::fs::read_to_string(root.join(MARK)).ok()?;
+    Some((root.join("jdk"), version))
 }
 
 /// Returns the tarball, which it writes in `folder`.
@@ -59,6 +60,20 @@ pub fn write(built: &Built, folder: &Path) -> Result<PathBuf> {
     Ok(tarball)
 }
 
+/// The newest version of glibc that any program or library in the package asks for.
+fn least_glibc(built: &Built) -> Result<String> {
+    let mut read = Command::new("readelf");
+    read.arg("--version-info").arg(&built.command);
+    built
+        .own
+        .run("versions", read.args(files::elf_files(&built.home)?))?;
+    let listing = built.own.output("versions");
+    let minors = listing.split("Name: GLIBC_2.").skip(1);
+    let minors = minors.filter_map(|rest| rest.split(['.', ' ']).next()?.parse::<u32>().ok());
+    let minor = minors.max().context("readelf lists no version of glibc")?;
+    Ok(format!("2.{minor}"))
+}
+
 fn lay_out(built: &Built, root: &Path) -> Result<()> {
     let link = |target: &Path, name: &Path| {
         files::replace(&root.join(name), |partial| Ok(symlink(target, partial)?))
@@ -66,12 +81,15 @@ fn lay_out(built: &Built, root: &Path) -> Result<()> {
     let Built {
         checkout, release, ..
     } = built;
+    let glibc = least_glibc(built)?;
+    eprintln!("The package needs glibc {glibc} or later");
     let readme = README
+        .replace("{glibc}", &glibc)
         .replace("{numagc}", env!("CARGO_PKG_VERSION"))
         .replace("{openjdk}", release.version());
     files::write_if_changed(&root.join("README"), readme)?;
-    fs_err::write(root.join(MARK), "")?;
-    link(&env::current_exe()?, Path::new("bin/numagc"))?;
+    fs_err::write(root.join(MARK), release.version())?;
+    link(&built.command, Path::new("bin/numagc"))?;
     link(&built.home, Path::new("jdk"))?;
 
     for notice in ["LICENSE-APACHE", "LICENSE-MIT"] {

@@ -1,93 +1,143 @@
-//! One version of OpenJDK 17, Debian's or the user's, as source and as a binary JDK.
+//! One version of OpenJDK, Debian's or the user's, as source and as a binary JDK.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{bail, ensure, Context, Result};
+use anyhow::{ensure, Context, Result};
 use walkdir::WalkDir;
 
-use super::apt::Apt;
 use super::build_folder::BuildFolder;
+use super::feature::Feature;
+use super::files;
 use super::given::Given;
-use super::{files, progress};
 
-const BINARY_PACKAGES: [&str; 2] = ["openjdk-17-jdk-headless", "openjdk-17-jre-headless"];
-const HOME_IN_PACKAGES: &str = "usr/lib/jvm/java-17-openjdk-amd64";
 /// In no package: Debian generates it, and keeps it up to date, once any Java is installed.
 const SYSTEM_CACERTS: &str = "/etc/ssl/certs/java/cacerts";
 /// Names the folders that a release was copied from. One that was downloaded has no such file.
 const ORIGIN: &str = "origin";
+/// Written once all of a release is in the cache.
+const VERSION: &str = "version";
+/// In the cache: the feature to use when none is selected, if that is not 17.
+const DEFAULT: &str = "default-jdk";
 const HOTSPOT_SHARE: &str = "src/hotspot/share";
 
+#[derive(Clone)]
 pub struct Release {
+    feature: Feature,
     version: String,
     dir: PathBuf,
 }
 
+/// Whether `name` is the whole of `version`, or its start up to the update or the build.
+pub fn is_version(version: &str, name: &str) -> bool {
+    let rest = version.strip_prefix(name);
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['+', '-']))
+}
+
 impl Release {
-    /// The release that was downloaded before. Moving to a newer one would cost a whole build.
-    pub fn cached(cache: &Path) -> Result<Option<Self>> {
-        Ok(files::list(cache)?.into_iter().find_map(|dir| {
-            let version = std::fs::read_to_string(dir.join("version")).ok()?;
-            dir.ends_with(folder_name(&version))
-                .then_some(Self { version, dir })
-        }))
+    /// Where `version` lies or would lie in the cache.
+    pub fn at(cache: &Path, version: &str) -> Result<Self> {
+        Ok(Self {
+            feature: Feature::of_version(version)?,
+            version: version.to_owned(),
+            dir: cache.join(folder_name(version)),
+        })
     }
 
-    /// Downloads the newest release that the archives have whole.
-    pub fn download(shared: &BuildFolder) -> Result<Self> {
-        if let Some(release) = Self::cached(shared.dir())? {
-            return Ok(release);
+    /// The release of a feature that was used last, among those that are `version` if that is given.
+    /// Moving to another would cost a whole build.
+    pub fn cached(cache: &Path, feature: Feature, version: Option<&str>) -> Result<Option<Self>> {
+        let releases = files::list(cache)?.into_iter().filter_map(|dir| {
+            let release =
+                Self::at(cache, &std::fs::read_to_string(dir.join(VERSION)).ok()?).ok()?;
+            let is_wanted = version.is_none_or(|name| is_version(&release.version, name));
+            (release.dir == dir && release.feature == feature && is_wanted).then_some(release)
+        });
+        Ok(releases.min_by_key(|release| (!release.is_current(), !release.is_tested())))
+    }
+
+    pub fn is_current(&self) -> bool {
+        files::holds(&self.current_file(), &self.version)
+    }
+
+    /// Makes later runs use this release.
+    pub fn make_current(&self) -> Result<()> {
+        files::write_if_changed(&self.current_file(), &self.version)
+    }
+
+    fn current_file(&self) -> PathBuf {
+        self.dir.with_file_name(format!("current-{}", self.feature))
+    }
+
+    /// The feature that runs use when none is selected, if that has been settled.
+    pub fn default_feature(cache: &Path) -> Result<Option<Feature>> {
+        if Self::cached(cache, Feature::ALL[0], None)?.is_some() {
+            return Ok(Some(Feature::ALL[0]));
         }
-        eprintln!("Reading Debian's package lists");
-        let apt = Apt::update(shared)?;
-        let mut failures = String::new();
-        for version in apt.versions(BINARY_PACKAGES[0])? {
-            let dir = shared.dir().join(folder_name(&version));
-            eprintln!("Downloading OpenJDK {version}");
-            let into = dir.join("download");
-            let status = || Some(format!("Downloaded {} MB", megabytes_in(&into)?));
-            let download = || apt.download(&BINARY_PACKAGES, &version, &into);
-            match progress::show_during(status, download) {
-                Ok(()) => {
-                    files::write_if_changed(&dir.join("version"), &version)?;
-                    apt.close()?;
-                    return Ok(Self { version, dir });
-                }
-                Err(error) => {
-                    eprintln!("OpenJDK {version} is listed, but cannot be downloaded");
-                    failures += &format!("\n{version}: {error:#}");
-                    files::remove(&dir)?;
-                }
-            }
-        }
-        bail!("no version of OpenJDK 17 can be downloaded{failures}")
+        let noted = std::fs::read_to_string(cache.join(DEFAULT));
+        Ok(noted.ok().and_then(|number| number.parse().ok()))
+    }
+
+    pub fn make_default(shared: &BuildFolder, feature: Feature) -> Result<()> {
+        files::write_if_changed(&shared.dir().join(DEFAULT), feature.to_string())
     }
 
     /// Copies the user's OpenJDK into the cache, where later runs find it as they would Debian's.
     pub fn import(shared: &BuildFolder, given: &Given) -> Result<Self> {
-        let version = given.version().to_owned();
-        if let Some(release) = Self::cached(shared.dir())? {
+        let release = Self::at(shared.dir(), given.version())?;
+        if let Some(cached) = Self::cached(shared.dir(), release.feature, None)? {
             ensure!(
-                release.version == version
-                    && files::holds(&release.dir.join(ORIGIN), given.origin()),
+                cached.dir == release.dir && files::holds(&cached.dir.join(ORIGIN), given.origin()),
                 "the cache has another OpenJDK; delete {}, or set NUMAGC_CACHE to another folder",
-                release.dir.display()
+                cached.dir.display()
             );
-            return Ok(release);
+            return Ok(cached);
         }
-        eprintln!("Copying OpenJDK {version}");
-        let dir = shared.dir().join(folder_name(&version));
-        files::replace(&dir, |partial| {
+        eprintln!("Copying OpenJDK {}", release.version);
+        files::replace(&release.dir, |partial| {
             let copy = Self {
-                version: version.clone(),
                 dir: partial.to_owned(),
+                ..release.clone()
             };
             given.copy_to(&copy.source(), &copy.binary_jdk())?;
             files::write_if_changed(&partial.join(ORIGIN), given.origin())?;
-            files::write_if_changed(&partial.join("version"), &version)
+            copy.mark_whole()
         })?;
-        Ok(Self { version, dir })
+        Ok(release)
+    }
+
+    pub fn is_whole(&self) -> bool {
+        files::holds(&self.dir.join(VERSION), &self.version)
+    }
+
+    pub fn mark_whole(&self) -> Result<()> {
+        files::write_if_changed(&self.dir.join(VERSION), &self.version)
+    }
+
+    pub fn feature(&self) -> Feature {
+        self.feature
+    }
+
+    pub fn is_tested(&self) -> bool {
+        self.number() == self.feature.tested_update()
+    }
+
+    /// Whether any glue has been built into it.
+    pub fn has_been_built(&self) -> bool {
+        files::list(&self.dir.join("libjvm")).is_ok_and(|built| !built.is_empty())
+    }
+
+    /// Whether its binary JDK is from a later Debian, and so does not run on the system's glibc.
+    pub fn needs_newer_glibc(&self) -> bool {
+        self.glibc_download().exists()
+    }
+
+    pub fn downloads(&self) -> PathBuf {
+        self.dir.join("download")
+    }
+
+    pub fn glibc_download(&self) -> PathBuf {
+        self.dir.join("download-glibc")
     }
 
     pub fn is_debians(&self) -> bool {
@@ -138,7 +188,7 @@ impl Release {
             paths.into_iter().map(name).collect::<Result<Vec<_>>>()
         };
         if self.is_debians() {
-            let download = self.dir.join("download");
+            let download = self.downloads();
             let mut parts = files::list(&download)?;
             parts.retain(|file| file.extension().is_none_or(|extension| extension != "deb"));
             ensure!(
@@ -166,7 +216,7 @@ impl Release {
             let mut unpack = Command::new("dpkg-source");
             unpack
                 .args(["--no-copy", "--extract"])
-                .args(self.downloads("dsc")?);
+                .args(self.downloads_of("dsc")?);
             shared.run("unpack", unpack.arg(source))
         })?;
         files::create_once(&self.pristine_share(), |pristine| {
@@ -178,13 +228,14 @@ impl Release {
         eprintln!("Unpacking the binary JDK");
         let root = self.dir.join("packages.partial");
         files::remove(&root)?;
-        for package in self.downloads("deb")? {
+        for package in self.downloads_of("deb")? {
             shared.run(
                 "unpack",
                 Command::new("dpkg-deb").arg("-x").arg(package).arg(&root),
             )?;
         }
-        fs_err::rename(root.join(HOME_IN_PACKAGES), home)?;
+        let packaged = format!("usr/lib/jvm/java-{}-openjdk-amd64", self.feature);
+        fs_err::rename(root.join(packaged), home)?;
         resolve_links(home, &root)?;
         files::remove(&root)?;
 
@@ -197,8 +248,8 @@ impl Release {
         shared.run("unpack", extract.arg("--filter=ca-anchors").arg(cacerts))
     }
 
-    fn downloads(&self, extension: &str) -> Result<Vec<PathBuf>> {
-        let mut downloads = files::list(&self.dir.join("download"))?;
+    fn downloads_of(&self, extension: &str) -> Result<Vec<PathBuf>> {
+        let mut downloads = files::list(&self.downloads())?;
         downloads.retain(|file| file.extension().is_some_and(|own| own == extension));
         Ok(downloads)
     }
@@ -207,14 +258,6 @@ impl Release {
 /// Make and the shell give a meaning to some characters of a version.
 fn folder_name(version: &str) -> String {
     version.replace(['+', '~', ':'], "_")
-}
-
-fn megabytes_in(dir: &Path) -> Option<u64> {
-    let files = files::list(dir).ok()?;
-    let sizes = files
-        .iter()
-        .filter_map(|file| Some(file.metadata().ok()?.len()));
-    Some(sizes.sum::<u64>() >> 20)
 }
 
 /// Makes `home` stand alone: a link into `/etc` becomes the file that the packages in `root` would
@@ -266,6 +309,7 @@ mod tests {
     fn the_unedited_source_of_a_given_release_has_the_pristine_hotspot() {
         let dir = tempfile::tempdir().unwrap();
         let release = Release {
+            feature: Feature::Jdk17,
             version: "17.0.2-internal+0-adhoc".into(),
             dir: dir.path().to_owned(),
         };
@@ -298,10 +342,35 @@ mod tests {
         let dir = cache.path().join("17.0.21.1_2-1_deb12u1");
         fs_err::create_dir_all(dir.join("download")).unwrap();
         files::write_if_changed(&cache.path().join("another-tool/version"), "1.0").unwrap();
-        assert!(Release::cached(cache.path()).unwrap().is_none());
+        assert!(Release::cached(cache.path(), Feature::Jdk17, None)
+            .unwrap()
+            .is_none());
         files::write_if_changed(&dir.join("version"), "17.0.21.1+2-1~deb12u1").unwrap();
-        let release = Release::cached(cache.path()).unwrap().unwrap();
+        let release = Release::cached(cache.path(), Feature::Jdk17, None)
+            .unwrap()
+            .unwrap();
         assert_eq!(release.dir(), dir);
         assert_eq!(release.build_number().unwrap(), "2");
+    }
+
+    #[test]
+    fn each_feature_keeps_the_release_that_it_used_last() {
+        let cache = tempfile::tempdir().unwrap();
+        let releases = ["17.0.1+1", "17.0.19+1", "25.0.1+1"].map(|version| {
+            let release = Release::at(cache.path(), version).unwrap();
+            release.mark_whole().unwrap();
+            release
+        });
+        let cached = |feature, version| {
+            let release = Release::cached(cache.path(), feature, version).unwrap();
+            release.map(|release| release.version).unwrap_or_default()
+        };
+        assert_eq!(cached(Feature::Jdk17, None), "17.0.19+1");
+        releases[0].make_current().unwrap();
+        releases[2].make_current().unwrap();
+        assert_eq!(cached(Feature::Jdk17, None), "17.0.1+1");
+        assert_eq!(cached(Feature::Jdk17, Some("17.0.19")), "17.0.19+1");
+        assert_eq!(cached(Feature::Jdk25, None), "25.0.1+1");
+        assert_eq!(cached(Feature::Jdk25, Some("25.0.5")), "");
     }
 }

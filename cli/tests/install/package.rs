@@ -1,7 +1,7 @@
 //! `numagc jdk --package`.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -11,13 +11,79 @@ use crate::shell::{assert_refused, assert_runs_java_unaided, printed_path, succe
 
 #[test]
 fn a_package_runs_from_any_folder_without_rust_and_has_its_licences_and_source() {
+    package_that_runs(&["--system-glibc"]);
+}
+
+#[test]
+#[ignore = "builds the JDK once more"]
+fn a_package_asks_for_no_symbol_that_rhel_8_lacks() {
+    let dir = package_that_runs(&[]);
+    let files = WalkDir::new(dir.path().join("a new home")).into_iter();
+    let files = files.map(|entry| entry.unwrap().into_path());
+    let is_elf = |file: &PathBuf| fs::read(file).is_ok_and(|bytes| bytes.starts_with(b"\x7fELF"));
+    let binaries = Vec::from_iter(files.filter(is_elf));
+    for name in [
+        "numagc",
+        "java",
+        "libjvm.so",
+        "libnumagc_openjdk.so",
+        "libnet.so",
+    ] {
+        assert!(binaries.iter().any(|file| file.ends_with(name)), "{name}");
+    }
+    let numbers = |version: &str| {
+        Vec::from_iter(
+            version
+                .split('.')
+                .map(|part| part.parse().unwrap_or(u32::MAX)),
+        )
+    };
+    let mut checked = 0;
+    for binary in binaries {
+        let headers = succeed(
+            Command::new("objdump")
+                .arg("--private-headers")
+                .arg(&binary),
+        );
+        let needs = headers
+            .split_once("Version References:")
+            .unwrap_or_default()
+            .1;
+        for (library, newest) in [
+            ("GLIBC_", "2.28"),
+            ("GLIBCXX_", "3.4.25"),
+            ("CXXABI_", "1.3.11"),
+            ("GCC_", "7.0.0"),
+            ("ZLIB_", "1.2.9"),
+        ] {
+            for version in needs
+                .split_whitespace()
+                .filter_map(|word| word.strip_prefix(library))
+            {
+                assert!(
+                    numbers(version) <= numbers(newest),
+                    "{binary:?} needs {library}{version}"
+                );
+                checked += 1;
+            }
+        }
+    }
+    assert!(checked > 100, "objdump listed only {checked} versions");
+}
+
+/// Makes a package in a new folder, and checks all that holds for any glibc.
+fn package_that_runs(flags: &[&str]) -> TempDir {
     let dir = TempDir::new().unwrap();
     let tarball = printed_path(
         Command::new(NUMAGC)
-            .args(["jdk", "--package"])
+            .args(["jdk", "--package", "new/folder"])
+            .args(flags)
             .current_dir(&dir),
     );
-    assert!(tarball.starts_with(dir.path()), "{tarball:?}");
+    assert!(
+        tarball.starts_with(dir.path().join("new/folder")),
+        "{tarball:?}"
+    );
     let root = dir.path().join("a new home");
     fs::create_dir(&root).unwrap();
     succeed(
@@ -56,12 +122,19 @@ fn a_package_runs_from_any_folder_without_rust_and_has_its_licences_and_source()
         "{study}"
     );
     assert_refused(numagc().args(["jdk", "--debug"]), "part of a package");
+    let other = if root.join("jdk/lib/server/classes_coh.jsa").exists() {
+        "17"
+    } else {
+        "25"
+    };
+    assert_refused(numagc().args(["--jdk", other, "java"]), "part of a package");
     let mut keytool = Command::new(root.join("jdk/bin/keytool"));
     let trusted = succeed(keytool.args(["-list", "-cacerts", "-storepass", "changeit"]));
     assert!(trusted.contains("trustedCertEntry"), "{trusted}");
 
     assert_has_licences(&root.join("licences"));
     assert_has_source(&root.join("source"));
+    dir
 }
 
 fn assert_has_licences(licences: &Path) {

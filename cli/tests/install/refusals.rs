@@ -38,6 +38,7 @@ impl System {
             .current_dir(&self.0);
         numagc
             .env("NUMAGC_CACHE", "cache")
+            .env_remove("NUMAGC_JDK")
             .env("PATH", self.0.path());
         numagc
     }
@@ -51,7 +52,7 @@ fn bad_arguments_are_refused_with_their_cause() {
         ("--boot-jdk jdk9", "--source"),
         (
             "--source jdk9 --boot-jdk jdk9",
-            "jdk9 is not the source of OpenJDK 17",
+            "jdk9 is not the source of OpenJDK 17 or 25",
         ),
         ("--source source21 --boot-jdk jdk9", "it is that of 21.0.1"),
         ("--source source17 --boot-jdk source17", "no bin/javac"),
@@ -59,16 +60,36 @@ fn bad_arguments_are_refused_with_their_cause() {
             "--source source17 --boot-jdk jdk90",
             "17.0.9, but --boot-jdk is 17.0.90+7",
         ),
-        ("--package nowhere", "cannot write a package in nowhere"),
+        (
+            "--package jdk9/bin/java/below",
+            "cannot write a package in jdk9/bin/java/below",
+        ),
+        ("--jdk 21", "JDK 17 or 25, not \"21\""),
+        ("--jdk-version 21.0.1", "JDK 17 or 25, not \"21\""),
+        (
+            "--jdk 25 --source source17 --boot-jdk jdk9",
+            "JDK 25 is selected, but the version asked for is 17.0.9",
+        ),
     ] {
         assert_refused(&mut system.jdk(arguments), cause);
     }
+    assert_refused(
+        system.jdk("").env("NUMAGC_JDK", "latest"),
+        "NUMAGC_JDK: numagc runs on JDK 17 or 25",
+    );
     assert!(!system.0.path().join("cache").exists());
 }
 
 #[test]
-fn a_system_that_is_not_debian_is_told_of_source_and_boot_jdk() {
-    assert_refused(&mut System::new().jdk(""), "--source DIR --boot-jdk DIR");
+fn a_system_that_is_not_debian_is_told_what_to_supply() {
+    for (arguments, advice) in [
+        ("", "--source DIR --boot-jdk DIR"),
+        ("", "the source of OpenJDK 17 and"),
+        ("--jdk 25", "the source of OpenJDK 25 and"),
+        ("--jdk 25", "the headers of ALSA"),
+    ] {
+        assert_refused(&mut System::new().jdk(arguments), advice);
+    }
 }
 
 #[test]

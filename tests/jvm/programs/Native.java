@@ -1,4 +1,5 @@
 /** The functions of {@code native.c}. */
+@SuppressWarnings("restricted")
 final class Native {
   static {
     System.loadLibrary("native");

@@ -19,7 +19,7 @@ final class References {
     }
 
     @Override
-    @SuppressWarnings("deprecation")
+    @SuppressWarnings({"deprecation", "removal"})
     protected void finalize() {
       FINALISED.add(this);
     }
@@ -83,6 +83,7 @@ final class References {
     Check.that(toWeak.get().refersTo(null), "a weak reference behind a soft one is cleared");
   }
 
+  @SuppressWarnings("removal")
   private static void finalisation() throws InterruptedException {
     ReferenceQueue<Node> queue = new ReferenceQueue<>();
     Node[] strong = {new Resurrecting()};

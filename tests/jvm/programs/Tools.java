@@ -65,7 +65,10 @@ final class Tools {
     String info = run("jcmd", "GC.heap_info");
     long total = Runtime.getRuntime().totalMemory() / 1024;
     Check.equal(find("MMTk \\w+ +total (\\d+)K", info), total, "the heap's size in GC.heap_info");
-    Check.that(find("Metaspace +used (\\d+)K", info) > 0, "the metaspace is in use");
+    // Later releases leave it out under every collector.
+    if (Runtime.version().feature() == 17) {
+      Check.that(find("Metaspace +used (\\d+)K", info) > 0, "the metaspace is in use");
+    }
 
     String histogram = run("jcmd", "GC.class_histogram");
     Check.equal(find("(\\d+) +\\d+ +Tools.Marker", histogram), COUNT, "the histogram's count");

@@ -112,7 +112,7 @@ final class Unloading {
     final Function<Runnable, String> guest = Guests.create(Guests.define());
 
     @Override
-    @SuppressWarnings("deprecation")
+    @SuppressWarnings({"deprecation", "removal"})
     protected void finalize() throws InterruptedException {
       REVIVED.put(guest);
     }

@@ -7,11 +7,13 @@ const C1: &str = "-Xbatch -XX:TieredStopAtLevel=1";
 const C2: &str = "-Xbatch -XX:-TieredCompilation -XX:CompileThreshold=1000";
 const INTERPRETER: &str = "-Xint";
 const WIDE_OOPS: &str = "-XX:-UseCompressedOops";
+const COMPACT: &str = "-XX:+UseCompactObjectHeaders";
 
 macro_rules! programs {
-    ($java:expr; $($test:ident: $program:literal,)*) => {
+    (#[$when:meta] $java:expr; $($test:ident: $program:literal,)*) => {
         $(
             #[test]
+            #[$when]
             fn $test() {
                 $java.passes($program);
             }
@@ -21,8 +23,8 @@ macro_rules! programs {
 
 /// What depends on the code that allocates, stores and holds references.
 macro_rules! mutator_programs {
-    ($java:expr) => {
-        programs! { $java;
+    (#[$when:meta] $java:expr) => {
+        programs! { #[$when] $java;
             stores_keep_young_objects_alive: "Stores",
             unsafe_and_var_handles_keep_young_objects_alive: "UnsafeStores",
             arraycopy_and_clone_keep_young_objects_alive: "Copies",
@@ -36,8 +38,8 @@ macro_rules! mutator_programs {
 
 /// What depends on the JVM's runtime and on the plan.
 macro_rules! runtime_programs {
-    ($java:expr) => {
-        programs! { $java;
+    (#[$when:meta] $java:expr) => {
+        programs! { #[$when] $java;
             references_of_each_strength_keep_their_promises: "References",
             vm_roots_follow_objects_and_weak_ones_let_them_die: "VmRoots",
             jni_critical_sections_lose_no_write_to_a_collection: "CriticalSections",
@@ -50,11 +52,11 @@ macro_rules! runtime_programs {
 
 /// A module of tests for each configuration.
 macro_rules! under {
-    ($($name:ident: $java:expr => $($programs:ident),+;)*) => {
+    (#[$when:meta] $($name:ident: $java:expr => $($programs:ident),+;)*) => {
         $(
             mod $name {
                 use super::*;
-                $($programs!($java);)+
+                $($programs!(#[$when] $java);)+
             }
         )*
     };
@@ -82,6 +84,7 @@ fn on_nodes(plan: &str, nodes: usize) -> Java {
 }
 
 under! {
+    #[cfg(test)]
     naps_tiered: Java::naps() => mutator_programs, runtime_programs;
     naps_interpreter: naps(INTERPRETER) => mutator_programs;
     naps_interpreter_wide_oops: naps(INTERPRETER).flags(WIDE_OOPS) => mutator_programs;
@@ -114,6 +117,26 @@ under! {
     compressor: Java::plan("Compressor") => mutator_programs, runtime_programs;
     parallel: Java::hotspot("Parallel") => mutator_programs, runtime_programs;
     g1: Java::hotspot("G1") => mutator_programs, runtime_programs;
+}
+
+under! {
+    #[ignore = "needs JDK 25"]
+    jdk25_compact_naps_interpreter: naps(COMPACT).flags(INTERPRETER) => mutator_programs;
+    jdk25_compact_naps_c1: naps(COMPACT).flags(C1) => mutator_programs;
+    jdk25_compact_naps_c2: naps(COMPACT).flags(C2) => mutator_programs, runtime_programs;
+    jdk25_compact_naps_wide_oops: naps(COMPACT).flags(WIDE_OOPS).flags("-Xbatch") => mutator_programs;
+    jdk25_compact_numagic_verified: on_nodes("NumaGiC", 3).flags(COMPACT)
+        => mutator_programs, runtime_programs;
+    jdk25_compact_bibop_verified: on_nodes("BIBOP", 2).flags(COMPACT) => mutator_programs, runtime_programs;
+    jdk25_compact_bibop_c1: Java::plan("BIBOP").flags(COMPACT).flags(C1) => mutator_programs;
+    jdk25_compact_bibop_c2: Java::plan("BIBOP").flags(COMPACT).flags(C2) => mutator_programs;
+    jdk25_compact_semi_space: Java::plan("SemiSpace").flags(COMPACT) => mutator_programs;
+    jdk25_compact_gen_copy: Java::plan("GenCopy").flags(COMPACT).flags(C1) => mutator_programs;
+    jdk25_compact_gen_immix: Java::plan("GenImmix").flags(COMPACT).flags(C2) => mutator_programs;
+    jdk25_compact_immix: Java::plan("Immix").flags(COMPACT) => mutator_programs;
+    jdk25_compact_sticky_immix: Java::plan("StickyImmix").flags(COMPACT) => mutator_programs;
+    jdk25_compact_mark_sweep: Java::plan("MarkSweep").flags(COMPACT) => mutator_programs;
+    jdk25_compact_mark_compact: Java::plan("MarkCompact").flags(COMPACT) => mutator_programs;
 }
 
 #[test]

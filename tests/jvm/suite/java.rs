@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
+use numagc::jdk::Feature;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -32,7 +33,9 @@ impl Java {
             wrapper: Vec::new(),
             flags: Vec::new(),
         };
-        java.flags(collector).flags("-Xms64m -Xmx64m")
+        let java = java.flags(collector).flags("-Xms64m -Xmx64m");
+        java.flags(EXPORT_UNSAFE)
+            .flags("--enable-native-access=ALL-UNNAMED")
     }
 
     /// MMTk, with no plan named.
@@ -62,11 +65,16 @@ impl Java {
         }
     }
 
-    /// One of HotSpot's own collectors. By default they give up on an allocation that JNI critical
+    /// One of HotSpot's own collectors. In JDK 17 they give up on an allocation that JNI critical
     /// sections have delayed twice, and Parallel unloads a class that only an array holds.
     pub fn hotspot(collector: &str) -> Self {
-        Self::new(&format!("-XX:+Use{collector}GC -DmovesYoung=true"))
-            .flags("-XX:+UnlockDiagnosticVMOptions -XX:GCLockerRetryAllocationCount=1000")
+        let java = Self::new(&format!("-XX:+Use{collector}GC -DmovesYoung=true"));
+        match built().feature {
+            Feature::Jdk17 => {
+                java.flags("-XX:+UnlockDiagnosticVMOptions -XX:GCLockerRetryAllocationCount=1000")
+            }
+            Feature::Jdk25 => java,
+        }
     }
 
     /// Adds flags, which are separated by blanks. A later flag wins over an earlier one.
@@ -83,6 +91,12 @@ impl Java {
 
     pub fn without_heap_size(mut self) -> Self {
         self.flags.retain(|flag| !flag.starts_with("-Xm"));
+        self
+    }
+
+    /// With them, the JVM does not use an archive's graph of modules.
+    pub fn without_module_flags(mut self) -> Self {
+        self.flags.retain(|flag| !flag.ends_with("ALL-UNNAMED"));
         self
     }
 
@@ -112,7 +126,6 @@ impl Java {
         words.push(built.java_home.join("bin/java").display().to_string());
         words.extend(self.flags);
         words.extend([
-            EXPORT_UNSAFE.to_owned(),
             format!("-Djava.library.path={programs}"),
             format!("--class-path={programs}"),
         ]);

@@ -5,6 +5,7 @@ mod collectors;
 mod flags;
 mod heap;
 mod java;
+mod jdk25;
 mod logs;
 mod options;
 mod pinning;

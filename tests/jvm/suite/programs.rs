@@ -6,11 +6,13 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use anyhow::{ensure, Result};
+use numagc::jdk::Feature;
 
 pub const EXPORT_UNSAFE: &str = "--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED";
 
 pub struct Built {
     pub java_home: PathBuf,
+    pub feature: Feature,
     /// The classes, and the JNI library.
     pub programs: PathBuf,
 }
@@ -23,13 +25,19 @@ pub fn built() -> &'static Built {
 fn build() -> Result<Built> {
     let java_home = numagc::jdk::ensure()?;
     let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("programs");
-    let programs = Path::new(env!("CARGO_TARGET_TMPDIR")).join("jvm-programs");
+    let release = fs::read_to_string(java_home.join("release"))?;
+    let (feature, own_sources) = match release.contains("JAVA_VERSION=\"17") {
+        true => (Feature::Jdk17, None),
+        false => (Feature::Jdk25, Some(sources.join("jdk25"))),
+    };
+    let programs = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("jvm-programs-{feature}"));
 
     let mut javac = Command::new(java_home.join("bin/javac"));
     javac
         .args(["-Xlint:all", "-Werror", EXPORT_UNSAFE, "-d"])
         .arg(&programs);
-    for entry in fs::read_dir(&sources)? {
+    let own_entries = own_sources.map(fs::read_dir).transpose()?;
+    for entry in fs::read_dir(&sources)?.chain(own_entries.into_iter().flatten()) {
         let file = entry?.path();
         if file
             .extension()
@@ -52,8 +60,28 @@ fn build() -> Result<Built> {
     )?;
     Ok(Built {
         java_home,
+        feature,
         programs,
     })
+}
+
+/// The programs, for the options that take no folder on the class path.
+pub fn jar() -> PathBuf {
+    let Built {
+        java_home,
+        programs,
+        ..
+    } = built();
+    let (jar, mut pack) = (
+        programs.with_extension("jar"),
+        Command::new(java_home.join("bin/jar")),
+    );
+    pack.args(["--create", "--file"])
+        .arg(&jar)
+        .arg("-C")
+        .arg(programs);
+    compile(pack.arg(".")).unwrap();
+    jar
 }
 
 /// The jar of a log parser that we did not write.

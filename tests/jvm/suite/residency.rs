@@ -2,7 +2,10 @@
 
 use std::sync::LazyLock;
 
+use numagc::jdk::Feature;
+
 use crate::java::Java;
+use crate::programs::built;
 
 const HEAP: &str = "-Xmx512m";
 
@@ -19,7 +22,12 @@ static PEAK_OF_G1: LazyLock<u64> = LazyLock::new(|| {
 fn assert_peak_is_near_g1s(java: Java, usage: &str) {
     let run = java.flags(HEAP).passes(&format!("Footprint {usage}"));
     let g1 = *PEAK_OF_G1;
-    assert!(run.figure() * 100 <= g1 * 103, "G1 took {g1} KB: {run}");
+    // G1 has one mark bitmap fewer in JDK 25.
+    let percent = match built().feature {
+        Feature::Jdk17 => 103,
+        Feature::Jdk25 => 104,
+    };
+    assert!(run.figure() * 100 <= g1 * percent, "G1 took {g1} KB: {run}");
 }
 
 #[test]

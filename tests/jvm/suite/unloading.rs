@@ -1,6 +1,9 @@
 //! Classes and compiled code go when nothing can use them.
 
+use numagc::jdk::Feature;
+
 use crate::java::Java;
+use crate::programs::built;
 
 #[test]
 fn a_class_stays_exactly_while_it_can_be_used() {
@@ -15,11 +18,17 @@ fn a_class_stays_exactly_while_it_can_be_used() {
 
 #[test]
 fn code_that_depends_on_an_unloaded_class_is_unloaded() {
+    let (flag, sign) = match built().feature {
+        Feature::Jdk17 => ("-Xlog:class+unload+nmethod=trace", "unloadable"),
+        // Without the first, code would also go for being unused.
+        Feature::Jdk25 => (
+            "-XX:-MethodFlushing -Xlog:codecache=debug",
+            "Flushing nmethod",
+        ),
+    };
     for java in Java::ours() {
-        let run = java
-            .flags("-Xbatch -Xlog:class+unload+nmethod=trace")
-            .passes("Unloading");
-        assert!(run.stdout.contains("unloadable"), "{run}");
+        let run = java.flags("-Xbatch").flags(flag).passes("Unloading");
+        assert!(run.stdout.contains(sign), "{run}");
     }
 }
 
