@@ -266,11 +266,13 @@ mod tests {
             return;
         }
         let test = std::thread::current().name().unwrap().to_owned();
+        let runner = std::env::var("NUMAGC_TEST_RUNNER").unwrap_or_default();
         for flag in ["-v", "-d"] {
             let output = Command::new("sh")
                 .arg("-c")
                 .arg(format!(r#"ulimit {flag} {} && exec "$@""#, (4 * GIB) >> 10))
                 .arg("sh")
+                .args(runner.split_whitespace())
                 .arg(std::env::current_exe().unwrap())
                 .args(["--exact", &test])
                 .env(IN_CHILD, "1")

@@ -7,6 +7,11 @@ const RUN_BYTES: usize = 576;
 
 #[inline(always)]
 pub(crate) fn prefetch<T>(_pointer: *const T) {
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch is a hint, and faults on no address.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) _pointer, options(nostack, readonly, preserves_flags));
+    }
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch is a hint, and faults on no address.
     unsafe {

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# Usage: prepare.sh RELEASE WORK
-# Fills WORK with what ci/jtreg needs from the OpenJDK in RELEASE, unless it is up to date:
+# Usage: prepare.sh SOURCE JDK WORK
+# Fills WORK with what ci/jtreg needs from the OpenJDK in SOURCE, unless it is up to date:
 #   test/     hard links to OpenJDK's tests, with our drivers and the insertions below
 #   native/   the tests' native libraries
 #   library/  vmTestbase's shared classes, which jtreg would compile again for every test
 set -euo pipefail
 own=$(realpath "$(dirname "$0")")
-jdk=$1/debian source=$1/source
-cd "$2"
+source=$1 jdk=$2
+cd "$3"
 
 digest=$(cat "$own/prepare.sh" "$own"/drivers/*.java | sha1sum)
 [[ -e digest && $(<digest) == "$digest" ]] && exit
@@ -54,11 +54,16 @@ find "$share/gc" "$share/runner" "$share/test" -name '*.java' -print0 |
   xargs -0 "$jdk/bin/javac" -J-XX:TieredStopAtLevel=1 -nowarn -g -encoding UTF-8 -d library \
     -sourcepath "$hotspot/vmTestbase:test/lib" 2>library.log || { cat library.log >&2 && exit 1; }
 
+# The last three have libraries only in some releases.
+native=("$hotspot/gc" "$hotspot/vmTestbase/gc" "$share/gc" test/jdk/java/lang/{management,Thread})
+for folder in "$hotspot/runtime/vthread" test/jdk/jdk/internal/vm test/lib/jdk/test/lib/thread; do
+  [[ ! -d $folder ]] || native+=("$folder")
+done
 for compiler in gcc:c g++:cpp; do
-  find "$hotspot/gc" "$hotspot/vmTestbase/gc" "$share/gc" \( -name g1 -o -name shenandoah \) -prune \
+  find "${native[@]}" \( -name g1 -o -name shenandoah \) -prune \
     -o -name "lib*.${compiler#*:}" -printf '%p\0-o\0native/%f\0' |
     sed -zE 's/^(native\/.*)\.c(pp)?$/\1.so/' |
-    xargs -0 -n3 -P"$(nproc)" "${compiler%:*}" -shared -fPIC -w \
-      -I"$jdk/include" -I"$jdk/include/linux" -I"$share/native" -I"$share/jni"
+    xargs -0 -n3 -P"$(nproc)" "${compiler%:*}" -shared -fPIC -w -I"$jdk/include" -I"$jdk/include/linux" \
+      -I"$share/native" -I"$share/jni" -Itest/lib/native -Itest/lib/jdk/test/lib/jvmti
 done
 echo "$digest" >digest

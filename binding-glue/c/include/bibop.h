@@ -1,4 +1,4 @@
-// A parallel, non-moving garbage collector for language runtimes, on x86-64 Linux.
+// A parallel, non-moving garbage collector for language runtimes, on Linux for x86-64 or AArch64.
 //
 // A call that fails reports why (see bibop_on_error), and returns null or false. In a struct of
 // settings, zero leaves a field at its default.

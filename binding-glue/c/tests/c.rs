@@ -1,5 +1,6 @@
 //! C programs, built with pkg-config against what `install.sh` installs.
 
+use std::env;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -8,9 +9,8 @@ use std::sync::LazyLock;
 const HERE: &str = env!("CARGO_MANIFEST_DIR");
 
 static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
-    numagc::packages::install(&["pkgconf"]).unwrap();
     let prefix = Path::new(env!("CARGO_TARGET_TMPDIR")).join("bibop");
-    let built = std::env::current_exe().unwrap().with_file_name("");
+    let built = env::current_exe().unwrap().with_file_name("");
     succeed(
         Command::new(format!("{HERE}/install.sh"))
             .arg(&prefix)
@@ -49,7 +49,7 @@ fn build(source: &str, is_static: bool) -> Command {
         },
     );
     let program = PREFIX.join(format!("{}-{is_static}", source.replace('/', "-")));
-    let mut gcc = Command::new("gcc");
+    let mut gcc = Command::new(env::var("NUMAGC_TEST_CC").unwrap_or("gcc".into()));
     gcc.args([
         "-O2",
         "-Wall",
@@ -61,9 +61,11 @@ fn build(source: &str, is_static: bool) -> Command {
     .arg(&program);
     succeed(gcc.args(flags.split_whitespace()));
 
+    let runner = env::var("NUMAGC_TEST_RUNNER").unwrap_or_default();
     let mut command = Command::new("timeout");
     command
         .args(["--signal=KILL", "120"])
+        .args(runner.split_whitespace())
         .arg(program)
         .env_clear()
         .env("RUST_LOG", "warn");

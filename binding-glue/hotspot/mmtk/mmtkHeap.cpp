@@ -12,7 +12,6 @@
 #include "gc/mmtk/mmtkVMOperations.hpp"
 #include "gc/mmtk/mmtkWorkerThread.hpp"
 #include "gc/shared/gcInitLogger.hpp"
-#include "gc/shared/locationPrinter.hpp"
 #include "gc/shared/scavengableNMethods.hpp"
 #include "gc/shared/tlab_globals.hpp"
 #include "oops/compressedOops.hpp"
@@ -197,7 +196,7 @@ void MMTkHeap::object_iterate(ObjectClosure* closure) {
 
 void MMTkHeap::verify(VerifyOption option) {
   auto check = [](void*, oopDesc* object) {
-    guarantee(LocationPrinter::is_valid_obj(object), PTR_FORMAT " is no object", p2i(object));
+    guarantee(MMTkRelease::is_object(object), PTR_FORMAT " is no object", p2i(object));
   };
   MMTk::calls().walk_heap(check, nullptr);
 }
@@ -229,7 +228,7 @@ bool MMTkHeap::print_spaces(outputStream* st) const {
 }
 
 bool MMTkHeap::print_location(outputStream* st, void* address) const {
-  if (LocationPrinter::is_valid_obj(address)) {
+  if (MMTkRelease::is_object(address)) {
     st->print(PTR_FORMAT " is an oop: ", p2i(address));
     cast_to_oop(address)->print_on(st);
   } else if (is_in(address)) {

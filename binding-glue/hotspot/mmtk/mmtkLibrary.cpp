@@ -2,12 +2,12 @@
 #include "gc/mmtk/mmtkLibrary.hpp"
 #include "gc/mmtk/mmtkPause.hpp"
 #include "gc/mmtk/mmtkRecord.hpp"
+#include "gc/mmtk/mmtkRelease.hpp"
 #include "gc/mmtk/mmtkRoots.hpp"
 #include "gc/mmtk/mmtkTLABs.hpp"
 #include "gc/mmtk/mmtkUnloading.hpp"
 #include "gc/mmtk/mmtkWorkerThread.hpp"
 #include "gc/shared/collectedHeap.hpp"
-#include "gc/shared/locationPrinter.hpp"
 #include "memory/universe.hpp"
 #include "runtime/interfaceSupport.inline.hpp"
 #include "runtime/java.hpp"
@@ -48,7 +48,7 @@ static const MMTkUpcalls upcalls = {
     MMTkRoots::weak_handle_shares,
     MMTkRoots::update_weak_handles,
     MMTkPause::keeps_soft_referent,
-    LocationPrinter::is_valid_obj,
+    MMTkRelease::is_object,
     run_in_vm,
     collect_in_full,
     crash,

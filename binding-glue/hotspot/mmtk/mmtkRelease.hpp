@@ -34,6 +34,9 @@ class MMTkRelease : AllStatic {
   // Whether the request has become needless.
   static bool is_stale_request(GCCause::Cause cause);
 
+  // For checks and crash reports. It bears any address.
+  static bool is_object(void* address);
+
   static void retire_tlab(Thread* thread, ThreadLocalAllocStats* stats);
   static void log_heap_before_gc();
   static void log_heap_after_gc();

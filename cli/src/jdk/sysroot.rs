@@ -56,13 +56,16 @@ impl Sysroot {
     /// libraries need a newer glibc, but the ones that take their place at run time do not.
     fn write_wrapper(&self, dir: &Path, compiler: &str) -> Result<()> {
         let root = self.dir.join("x86_64-conda-linux-gnu/sysroot");
-        let root = root.display();
+        let specs = self.dir.join("specs");
+        let (root, specs) = (root.display(), specs.display());
         let script = format!(
             "#!/bin/sh\nexec {compiler} --sysroot={root} -B{root}/usr/lib64 \
              -L{root}/usr/lib64 -L{root}/lib64 \"$@\" \
              -idirafter /usr/include/x86_64-linux-gnu -idirafter /usr/include \
-             -Xlinker --allow-shlib-undefined\n"
+             -specs={specs}\n"
         );
+        // As an argument, this would make gcc link even where it should only precompile a header.
+        fs_err::write(dir.join("specs"), "*link:\n+ --allow-shlib-undefined\n")?;
         fs_err::write(dir.join(compiler), script)?;
         Ok(fs_err::set_permissions(
             dir.join(compiler),

@@ -95,7 +95,11 @@ impl Case {
     }
 
     fn run_in_child(&self) -> (ExitStatus, String) {
-        let mut command = Command::new(env::current_exe().unwrap());
+        let runner = env::var("NUMAGC_TEST_RUNNER").unwrap_or_default();
+        let mut command = Command::new("env");
+        command
+            .args(runner.split_whitespace())
+            .arg(env::current_exe().unwrap());
         command.args(["--exact", &test_name(), "--nocapture", "--include-ignored"]);
         for (name, _) in env::vars_os() {
             if name.to_string_lossy().starts_with("MMTK_") {

@@ -3,6 +3,7 @@
 #include "gc/mmtk/mmtkHeap.hpp"
 #include "gc/shared/cardTable.hpp"
 #include "gc/shared/gcLocker.hpp"
+#include "gc/shared/locationPrinter.hpp"
 #include "gc/shared/softRefPolicy.hpp"
 #include "memory/metaspaceUtils.hpp"
 #include "oops/klass.hpp"
@@ -95,6 +96,8 @@ bool MMTkRelease::is_repeated_request(GCCause::Cause cause) { return cause == GC
 bool MMTkRelease::is_stale_request(GCCause::Cause cause) {
   return GCLocker::should_discard(cause, Universe::heap()->total_collections());
 }
+
+bool MMTkRelease::is_object(void* address) { return LocationPrinter::is_valid_obj(address); }
 
 void MMTkRelease::retire_tlab(Thread* thread, ThreadLocalAllocStats* stats) {
   thread->tlab().retire(stats);

@@ -7,7 +7,9 @@
 #include "gc/mmtk/mmtkPrivateMember.hpp"
 #include "gc/shared/cardTable.hpp"
 #include "gc/shared/gcLocker.inline.hpp"
+#include "gc/shared/locationPrinter.hpp"
 #include "memory/memoryReserver.hpp"
+#include "memory/metaspace.hpp"
 #include "oops/oop.inline.hpp"
 #include "oops/stackChunkOop.hpp"
 #include "runtime/continuationJavaClasses.hpp"
@@ -124,6 +126,16 @@ bool MMTkRelease::await_put_off_collection() { return false; }
 bool MMTkRelease::is_repeated_request(GCCause::Cause) { return false; }
 
 bool MMTkRelease::is_stale_request(GCCause::Cause) { return false; }
+
+// HotSpot's test refuses an archived object whose class has yet to be loaded.
+bool MMTkRelease::is_object(void* address) {
+  HeapWord* const start = static_cast<HeapWord*>(address);
+  return LocationPrinter::is_valid_obj(address) ||
+         (is_object_aligned(start) && Universe::heap()->is_in(start) &&
+          os::is_readable_range(start, start + oopDesc::header_size()) &&
+          Metaspace::is_in_shared_metaspace(
+              static_cast<oopDesc*>(address)->klass_without_asserts()));
+}
 
 void MMTkRelease::retire_tlab(Thread* thread, ThreadLocalAllocStats* stats) {
   thread->retire_tlab(stats);

@@ -41,7 +41,8 @@ fn the_shadow_notices_a_changed_payload() {
 
 #[test]
 fn the_shadow_notices_an_object_copied_twice() {
-    notices(Kind::Record, "field 0 of", |thread, holder, target| {
+    // The walk may meet either copy first, so the message may name the root or the field.
+    notices(Kind::Record, ", not 0x", |thread, holder, target| {
         let twin = thread.allocate(target.shape());
         twin.stamp(target.id());
         holder.field(0).set(Some(twin));
