@@ -42,7 +42,7 @@ pub unsafe extern "C" fn create_heap(compressed: Option<&CompressedOops>) -> Hea
         Some(heap) => heap.allow_moving_large_objects(),
         // HotSpot goes on to map its classes at a low address of its choice.
         None => mmtk::numa::reserve_layout().unwrap_or_else(|error| {
-            refuse(&format!("cannot reserve the heap's addresses: {error}"))
+            refuse(format!("cannot reserve the heap's addresses: {error}"))
         }),
     }
     traits(heap)
