@@ -34,7 +34,7 @@ impl Flavour {
             "--with-version-pre=",
             "--with-version-opt=numagc",
             "--disable-javac-server",
-            // Not built, so it need not be installed.
+            // HotSpot does not need it, so `configure` must not ask for it.
             "--with-pcsclite=bundled",
         ]
     }

@@ -35,6 +35,7 @@ const LIBRARIES: &[&str] = &[
     "libgif-dev",
     "libharfbuzz-dev",
     "liblcms2-dev",
+    "libpcsclite-dev",
     "libpng-dev",
     "patchelf",
     "pkg-config",
