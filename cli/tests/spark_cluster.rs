@@ -134,7 +134,8 @@ fn executors_on_two_workers_run_page_rank_under_our_plan() {
     let arguments = local["launch"]["arguments"].as_array().unwrap();
     let class_path = arguments.iter().skip_while(|word| *word != "-cp").nth(1);
     let class_path = class_path.unwrap().as_str().unwrap();
-    let (libraries, classes) = class_path.split_once("/*:").unwrap();
+    let class_path = class_path.strip_suffix("/*").unwrap();
+    let (classes, libraries) = class_path.split_once(':').unwrap();
     symlink(libraries, site.folder.join("jars")).unwrap();
 
     let free = TcpListener::bind((LOOPBACK, 0)).unwrap().local_addr();

@@ -9,6 +9,17 @@
       <artifactId>spark-core_2.12</artifactId>
       <version>3.5.10</version>
     </dependency>
+    <!-- Spark's own Hadoop calls Subject.getSubject, which JDK 24 and later refuse. -->
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-api</artifactId>
+      <version>3.4.3</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-runtime</artifactId>
+      <version>3.4.3</version>
+    </dependency>
     <!-- The versions that Spark ships with. Maven alone would pick older ones. -->
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -90,6 +90,7 @@ static ON_REQUEST: [Workload; 9] = [
         files: files![
             "cassandra/Cassandra.java",
             "cassandra/CassandraNode.java",
+            "cassandra/ThreadAwareSecurityManager.java",
             "cassandra/logback.xml",
             "cassandra/jvm.options",
             "cassandra/pom.xml"

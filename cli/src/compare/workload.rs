@@ -178,7 +178,8 @@ impl Workload {
             }
             succeed(&mut javac).with_context(|| format!("cannot compile {}", self.name))
         })?;
-        class_path.push(classes);
+        // First, so that a workload can replace a class of its libraries.
+        class_path.insert(0, classes);
 
         let class_path = std::env::join_paths(class_path)?
             .to_string_lossy()
