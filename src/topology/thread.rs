@@ -16,7 +16,8 @@ impl Thread {
         // SAFETY: The calling thread is alive, and `clock` can be written.
         let id = unsafe {
             libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock);
-            libc::gettid()
+            // glibc has a function for this only from 2.30 on.
+            libc::syscall(libc::SYS_gettid) as libc::pid_t
         };
         Self { id, clock }
     }

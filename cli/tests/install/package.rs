@@ -69,6 +69,17 @@ fn a_package_asks_for_no_symbol_that_rhel_8_lacks() {
         }
     }
     assert!(checked > 100, "objdump listed only {checked} versions");
+
+    // A function that the old glibc lacks has no version at all.
+    let symbols = succeed(
+        Command::new("nm")
+            .args(["--dynamic", "--undefined-only"])
+            .arg("a new home/jdk/lib/server/libnumagc_openjdk.so")
+            .current_dir(&dir),
+    );
+    assert!(symbols.contains("mmap64@GLIBC_"), "{symbols}");
+    let mut required = symbols.lines().filter(|line| line.contains(" U "));
+    assert!(required.all(|line| line.contains('@')), "{symbols}");
 }
 
 /// Makes a package in a new folder, and checks all that holds for any glibc.
