@@ -16,7 +16,7 @@ use numagc::jdk::{Feature, Flavour, Given, Request};
 #[derive(Parser)]
 #[command(version)]
 struct Cli {
-    /// The JDK to use: 17 or 25 [default: $NUMAGC_JDK, or else 17]
+    /// The JDK to use: 17 or 25 [default: $NUMAGC_JDK, or else 17 if the system has it]
     #[arg(long, global = true, value_name = "NUMBER")]
     jdk: Option<Feature>,
     #[command(subcommand)]

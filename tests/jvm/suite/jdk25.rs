@@ -142,7 +142,11 @@ fn the_objects_of_the_default_archives_are_loaded_and_collected_soundly() {
 #[ignore = "needs JDK 25"]
 fn an_ahead_of_time_cache_that_one_plan_wrote_serves_the_others() {
     let program = format!("--class-path={} ArchivedObjects", jar().display());
-    for (writer, headers) in [(Java::naps(), ""), (Java::plan("BIBOP"), COMPACT)] {
+    for (writer, headers) in [
+        (Java::naps(), ""),
+        (Java::plan("BIBOP"), COMPACT),
+        (Java::plan("GenImmix"), ""),
+    ] {
         let training = writer.flags(headers).flags("-XX:AOTCacheOutput=app.aot");
         let training = training
             .without_module_flags()

@@ -64,3 +64,28 @@ fn without_class_unloading_the_metaspace_fills_up() {
         "{run}"
     );
 }
+
+#[test]
+fn a_jvm_that_unloads_no_classes_writes_a_class_data_archive() {
+    for writer in [
+        Java::plan("GenImmix"),
+        Java::naps().flags("-XX:-ClassUnloading"),
+    ] {
+        let writer = writer.flags("-XX:ArchiveClassesAtExit=app.jsa");
+        let run = writer.without_module_flags().run("--version");
+        let archive = run
+            .files()
+            .into_iter()
+            .find(|file| file.ends_with("app.jsa"));
+        let archive = archive.unwrap_or_else(|| panic!("{run}"));
+        let flags = format!("-Xshare:on -XX:SharedArchiveFile={}", archive.display());
+        let run = Java::naps()
+            .flags(&flags)
+            .without_module_flags()
+            .run("--version");
+        assert!(
+            run.status.success() && run.said().contains("sharing"),
+            "{run}"
+        );
+    }
+}
