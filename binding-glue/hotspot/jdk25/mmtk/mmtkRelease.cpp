@@ -71,6 +71,7 @@ class Cards : public CardTable {
     _byte_map_base = static_cast<CardValue*>(base);
     _byte_map = _byte_map_base + (p2i(heap.start()) >> _card_shift);
     _byte_map_size = heap.byte_size() >> _card_shift;
+    _covered[0] = heap;
   }
 
   bool is_in_young(const void* object) const override {
