@@ -91,6 +91,8 @@ void MMTkCodeCache::scan_stack_chunk(oopDesc* chunk, OopClosure* slots, MMTkUnlo
 void MMTkCodeCache::begin_marking() { CodeCache::on_gc_marking_cycle_start(); }
 
 bool MMTkCodeCache::unload_classes(BoolObjectClosure* is_reached) {
+  // The trace is over, and unloading requires that its claims on code are dropped.
+  nmethod::oops_do_marking_epilogue();
   begin_unloading(ParallelGCThreads);
   unlinking = new Unlinking(is_reached);
   return unlinking->any_class;
