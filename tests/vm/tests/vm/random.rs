@@ -271,9 +271,15 @@ fn built_in(plan: &str, flavour: Flavour) {
             "PageProtect" => (256 * MIB, MIB / 4),
             _ => (64 * MIB, 4 * MIB),
         };
+        let layout = match plan {
+            // Spaces share the chunks of a compressed layout, and upstream leaves the pages of a
+            // freed chunk protected for whichever space takes it next.
+            "PageProtect" => Layout::Wide,
+            _ => [Layout::Wide, Layout::Compressed][(plan.len() + seed as usize / 2) % 2],
+        };
         let config = Config::new(plan)
             .flavour(flavour)
-            .layout([Layout::Wide, Layout::Compressed][(plan.len() + seed as usize / 2) % 2])
+            .layout(layout)
             .option("scheduler", SCHEDULERS[seed as usize % 2])
             .option("numa_topology", "virtual:2")
             .option("threads", 3)
