@@ -16,7 +16,8 @@ pub struct NodeLoads {
     pub misses: u64,
 }
 
-/// Counts in the programs that this thread starts from now on, and not in this process.
+/// Counts in the next program that this thread starts, and not in this process. They serve no second
+/// program: the kernel may swap them with the child's copies, and its `exec` then uses up their trigger.
 pub struct Counters([Counter; 2]);
 
 pub struct Reading([CountAndTime; 2]);
@@ -116,17 +117,17 @@ mod tests {
     /// Page faults stand in for loads, which few virtual machines count.
     #[test]
     fn a_programs_children_are_counted_and_this_process_is_not() {
-        let faults = [Software::PAGE_FAULTS; 2].map(Event::Software);
-        let Ok(mut counters) = Counters::of(faults) else {
+        let open = || Counters::of([Software::PAGE_FAULTS; 2].map(Event::Software));
+        if open().is_err() {
             return assert!(check().is_err());
-        };
-        std::hint::black_box(vec![1u8; 64 << 20]);
-        assert_eq!(counters.read().unwrap().0[0].count, 0);
-
-        let mut count = |script| {
-            let before = counters.read().unwrap();
+        }
+        let count = |script| {
+            let mut counters = open().unwrap();
+            std::hint::black_box(vec![1u8; 64 << 20]);
+            assert_eq!(counters.read().unwrap().0[0].count, 0);
             Command::new("sh").args(["-c", script]).status().unwrap();
-            counters.read().unwrap().since(&before).unwrap().loads
+            let reading = counters.read().unwrap();
+            reading.since(&Reading::ZERO).unwrap().loads
         };
         let (alone, with_children) = (count(":"), count("sh -c :; sh -c :; sh -c :; :"));
         assert!(
