@@ -13,6 +13,7 @@ pub(super) fn idle_options(options: &Options, is_generational: Option<bool>) -> 
         ("numa_copy", options.numa_copy.was_set()),
         ("numa_compact", options.numa_compact.was_set()),
         ("alloc_buffers", options.alloc_buffers.was_set()),
+        ("pause_goal", *options.pause_goal > 0),
         ("survivor_ratio", options.survivor_ratio.was_set()),
         ("max_tenuring_age", options.max_tenuring_age.was_set()),
     ];

@@ -7,12 +7,13 @@ pub use crate::options::{
     BarrierChoice, BufferDepth, OldChoice, SchedulerChoice, Techniques, TopologyChoice,
     TraceChoice, YoungChoice,
 };
-pub use crate::plans::generational::GenerationalHeap;
+pub use crate::plans::generational::{ConcurrentCycles, GenerationalHeap};
 pub use crate::policies::segregated::{
     Cell, Kind, PagedHeap, Pump, SizeClasses, LARGEST_CELL_BYTES, LOG_PAGE_BYTES,
     SMALLEST_CELL_BYTES,
 };
 pub use crate::statistics::recording::{enter_phase, PhaseGuard, PhaseTimes, ThreadTime};
+pub use crate::vm_extensions::CycleEvent;
 
 use crate::util::options::{Options, PlanSelector};
 use crate::vm::{ActivePlan, VMBinding};
@@ -72,6 +73,11 @@ pub fn generational_heap<VM: VMBinding>(mmtk: &MMTK<VM>) -> Option<&Generational
 /// The same, with the pages that it has if the plan is BIBOP.
 pub fn paged_heap<VM: VMBinding>(mmtk: &MMTK<VM>) -> Option<&PagedHeap> {
     (heap(mmtk)? as &dyn Any).downcast_ref()
+}
+
+/// The concurrent cycles, if the plan has a pause goal.
+pub fn concurrent_cycles<VM: VMBinding>(mmtk: &'static MMTK<VM>) -> Option<ConcurrentCycles<VM>> {
+    crate::plans::generational::concurrent_cycles(mmtk)
 }
 
 /// For one of our plans, whether it has a young generation. None for MMTk's own.

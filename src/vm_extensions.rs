@@ -2,6 +2,49 @@
 //!
 //! Every item has a default, so an unchanged binding works, and one that gives them is faster.
 
+use std::time::Duration;
+
+/// What a binding is told of a concurrent cycle. It comes on a worker's thread, except that a request
+/// for a cycle may send `WantsPause` on its caller's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CycleEvent {
+    /// In a young collection, at its end.
+    Began,
+    /// In a young collection, before its roots are scanned. This and every young collection up to
+    /// the remark must be given all strong roots, also those that refer to old objects.
+    MarkingBegins,
+    /// In a young collection, after its weak processing: marking is complete. The objects whose
+    /// referents were left out are now given to `scan_object`, and `process_weak_refs` is called
+    /// again. Until the pause ends, an old object is live only if it is marked.
+    Remark,
+    /// In a young collection, before its roots are scanned: it also evacuates old regions. From the
+    /// first such collection on, roots matter if `GenerationalHeap::may_move` says so.
+    Mixed {
+        /// Whether it is the first of the cycle.
+        is_first: bool,
+    },
+    /// The cycle cannot go on without a young collection. The binding may start one, or wait until
+    /// the program's allocation does.
+    WantsPause,
+    /// A concurrent phase is over.
+    PhaseEnded {
+        /// For people to read. It may change between releases.
+        name: &'static str,
+        /// From its start, pauses included.
+        time: Duration,
+        /// What the workers spent on it outside pauses.
+        cpu_time: Duration,
+    },
+    /// In a young collection: the heap is about to fill, so pauses now do the cycle's work too.
+    Outrun,
+    /// The cycle has freed all that it will, or a full collection has taken its place.
+    Ended {
+        /// Whether it was a full collection.
+        is_abandoned: bool,
+    },
+}
+
 macro_rules! slot_items {
     () => {
         /// Where the slot lies. Without it, a young collection must remember every old object
@@ -76,7 +119,36 @@ macro_rules! scanning_items {
         ) {
             Self::scan_object(tls, object, slot_visitor)
         }
+
+        /// Whether a plan may have a pause goal. The binding then vouches that
+        /// - old objects can be sized and scanned while the mutators run, unless it has called
+        ///   `ConcurrentCycles::suspend`;
+        /// - its barrier runs for a store of any object, young or old;
+        /// - in a young collection, `scan_object` discovers only references to young objects;
+        /// - it does what each `CycleEvent` asks.
+        fn can_mark_concurrently() -> bool {
+            false
+        }
+
+        /// The scan of concurrent marking. It discovers nothing, but may leave out one weak referent,
+        /// which it returns.
+        #[inline(always)]
+        fn scan_object_concurrently<SV: SlotVisitor<VM::VMSlot>>(
+            tls: $crate::util::VMWorkerThread,
+            object: $crate::util::ObjectReference,
+            slot_visitor: &mut SV,
+        ) -> Option<$crate::util::ObjectReference> {
+            Self::scan_object_strongly(tls, object, slot_visitor);
+            None
+        }
     };
 }
 
-pub(crate) use {object_model_items, scanning_items, slot_items};
+macro_rules! collection_items {
+    () => {
+        /// Called only if the plan has a pause goal.
+        fn on_cycle_event(_event: $crate::vm_extensions::CycleEvent) {}
+    };
+}
+
+pub(crate) use {collection_items, object_model_items, scanning_items, slot_items};

@@ -55,7 +55,10 @@ final class Bracket {
   private long gcMillis() {
     long sum = 0;
     for (GarbageCollectorMXBean bean : beans) {
-      sum += Math.max(0, bean.getCollectionTime());
+      // Concurrent cycles are no pauses.
+      if (!bean.getName().endsWith("Cycles")) {
+        sum += Math.max(0, bean.getCollectionTime());
+      }
     }
     return sum;
   }

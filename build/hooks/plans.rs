@@ -146,6 +146,12 @@ pub const HOOKS: &[Hook] = &[
         edit: After("pub(crate) fn without_roots() -> Self { Self { skip_roots: true, ..Self::new() } }"),
     },
     Hook {
+        reason: "Our plans can go on working once the mutators have resumed",
+        file: "scheduler/scheduler.rs",
+        anchor: "VMCollection::resume_mutators(worker.tls);",
+        edit: After("if let Some(plan) = mmtk.get_plan().as_region_plan() { plan.after_pause(mmtk); }"),
+    },
+    Hook {
         reason: "A binding can start a collection without blocking",
         file: "util/heap/gc_trigger.rs",
         anchor: "fn request(&self)",

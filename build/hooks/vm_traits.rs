@@ -21,4 +21,10 @@ pub const HOOKS: &[Hook] = &[
         anchor: "pub trait Scanning<VM: VMBinding> {",
         edit: After("crate::vm_extensions::scanning_items!();"),
     },
+    Hook {
+        reason: "A binding can follow a concurrent cycle",
+        file: "vm/collection.rs",
+        anchor: "pub trait Collection<VM: VMBinding> {",
+        edit: After("crate::vm_extensions::collection_items!();"),
+    },
 ];

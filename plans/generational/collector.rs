@@ -2,10 +2,13 @@
 
 use super::barrier::OutsideSlices;
 use super::choices::Choices;
+use super::cycle::Cycle;
+use super::cycle_workers::CycleWorkers;
 use super::heap::GenerationalHeap;
 use super::settings;
 use crate::collector::{refused_tables, reserve};
 use crate::plan::CreateGeneralPlanArgs;
+use crate::policies::concurrent::{Concurrent, OldMarks};
 use crate::policies::large_objects::LargeObjects;
 use crate::policies::mature::{Compaction, LiveMap, Mature};
 use crate::policies::nursery::{Nursery, Scavenge};
@@ -13,7 +16,7 @@ use crate::tracing::marking::Marking;
 use crate::tracing::workers::Locality;
 use crate::util::constants::BYTES_IN_PAGE;
 use crate::util::metadata::side_metadata::SideMetadataSpec;
-use crate::vm::VMBinding;
+use crate::vm::{Collection, VMBinding};
 use std::sync::Arc;
 
 pub(super) struct Generational<VM: VMBinding> {
@@ -21,9 +24,16 @@ pub(super) struct Generational<VM: VMBinding> {
     pub scavenge: Scavenge<VM>,
     pub marking: Marking<LiveMap>,
     pub compaction: Compaction,
+    /// None without a pause goal.
+    pub concurrent: Option<ConcurrentParts>,
     pub outside_slices: OutsideSlices<VM>,
     /// Those of the object barrier, if that is in use.
     pub log_bits: Option<SideMetadataSpec>,
+}
+
+pub(super) struct ConcurrentParts {
+    pub workers: CycleWorkers,
+    pub remarking: Marking<OldMarks>,
 }
 
 impl<VM: VMBinding> Generational<VM> {
@@ -33,6 +43,8 @@ impl<VM: VMBinding> Generational<VM> {
         let locality = |trace| Locality::new(trace, choices.local_roots, &args.options);
         let (young_trace, full_trace) =
             (locality(choices.young_trace())?, locality(choices.trace)?);
+        let workers = args.scheduler.numa.workers_for(usize::MAX);
+        let goal = settings::pause_goal::<VM>(&args.options, workers)?;
         let (memory, bytes) = reserve(args)?;
         let (options, scheduler) = (&args.options, &args.scheduler);
 
@@ -50,13 +62,38 @@ impl<VM: VMBinding> Generational<VM> {
             scheduler,
         ));
         let rules = settings::young_rules(options, &bytes);
-        let heap = GenerationalHeap::new(nursery.clone(), bytes, rules);
+        // Like the spaces, it lasts as long as the process.
+        let goal = goal.map(|goal| (goal, &*Box::leak(Box::new(Concurrent::new(mature.clone())))));
+        let heap = GenerationalHeap::new(nursery.clone(), bytes, rules, goal);
+        let concurrent = goal.map(|(goal, concurrent)| {
+            let counts = scheduler
+                .numa
+                .statistics()
+                .map(|statistics| statistics.cycles());
+            let cycle = Cycle::new(concurrent, goal, VM::VMCollection::on_cycle_event, counts);
+            let marks = Arc::new(OldMarks(mature.clone()));
+            ConcurrentParts {
+                workers: CycleWorkers::new(
+                    cycle,
+                    goal.concurrent_workers,
+                    memory.topology.node_count(),
+                ),
+                remarking: Marking::new(marks, memory.clone(), scheduler, full_trace),
+            }
+        });
         if *options.pretouch {
             heap.pretouch(scheduler.num_workers());
         }
         Ok(Self {
             heap,
-            scavenge: Scavenge::new(nursery, scheduler, young_trace, choices.local_copy),
+            scavenge: Scavenge::new(
+                nursery,
+                scheduler,
+                young_trace,
+                choices.local_copy,
+                goal.is_some(),
+            ),
+            concurrent,
             marking: Marking::new(mature.live.clone(), memory, scheduler, full_trace),
             compaction: Compaction::new(mature, choices.local_compact),
             outside_slices: OutsideSlices::new(),

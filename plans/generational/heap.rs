@@ -1,23 +1,33 @@
 //! A generational heap as a binding sees it, and the limits that trigger its collections.
 
+use super::pacing::{Pacing, PauseGoal};
+use super::prediction::Costs;
 use super::sizing::{Limits, Outcome, Sizing, YoungRules};
-use crate::allocation::{AllocationFailures, HeapUsage, SpaceUsage, STARVED_BEFORE_EMERGENCY};
+use crate::allocation::{
+    AllocationFailures, HeapUsage, SpaceUsage, STARVED_BEFORE_EMERGENCY, STARVED_DIVISOR,
+};
 use crate::collector::{Heap, MemoryOf};
-use crate::memory::{Memory, LARGE_OBJECT_BYTES, WORD_BYTES};
+use crate::memory::{Memory, LARGE_OBJECT_BYTES, MIB, WORD_BYTES};
+use crate::policies::concurrent::Concurrent;
 use crate::policies::mature::Mature;
-use crate::policies::nursery::{AgeTable, Nursery};
+use crate::policies::nursery::Nursery;
 use crate::util::constants::BYTES_IN_PAGE;
 use crate::util::{Address, ObjectReference};
 use std::ops::{Range, RangeInclusive};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+/// The most that one young pause gives back to the system, under a pause goal.
+const RELEASED_BYTES: usize = 8 * MIB;
 
 /// The heap of one of our generational plans.
 pub struct GenerationalHeap {
     pub(super) nursery: Arc<Nursery>,
     pub(super) failures: AllocationFailures,
     memory: Arc<Memory>,
+    /// None without a pause goal, as is `State::pacing`.
+    concurrent: Option<&'static Concurrent>,
     /// Each is set once, before it matters, so they are relaxed.
     moves_large_objects: AtomicBool,
     most_buffer_bytes: AtomicUsize,
@@ -26,12 +36,22 @@ pub struct GenerationalHeap {
 
 struct State {
     sizing: Sizing,
+    pacing: Option<Pacing>,
     limits: Limits,
     old_used: usize,
     survivor_used: usize,
     /// When the last collection began and ended.
     began: Instant,
     resumed: Instant,
+}
+
+impl State {
+    fn set_limits(&mut self, taken: usize, wanted: usize) {
+        self.limits = match &mut self.pacing {
+            Some(pacing) => pacing.limits(&mut self.sizing, self.old_used, taken, wanted),
+            None => self.sizing.limits(self.old_used, taken, wanted),
+        };
+    }
 }
 
 /// What a binding calls, besides [`Heap`].
@@ -87,6 +107,15 @@ impl GenerationalHeap {
     #[inline]
     pub fn is_young(&self, address: Address) -> bool {
         self.nursery.is_young(address)
+    }
+
+    /// Whether the object at `address` is young, or is old and may be moved by a mixed collection of
+    /// the concurrent cycle under way.
+    #[inline]
+    pub fn may_move(&self, address: Address) -> bool {
+        let is_candidate = |cycle: &Concurrent| cycle.collection_set.contains(address);
+        self.is_young(address)
+            || self.memory.span.contains(address) && self.concurrent.is_some_and(is_candidate)
     }
 
     /// See [`Heap::overhead_limit_exceeded`].
@@ -151,7 +180,7 @@ impl Heap for GenerationalHeap {
         let run = self.mature().allocate_run(bytes)?;
         let mut state = self.state.lock().unwrap();
         state.old_used = self.memory.committed_bytes();
-        state.limits = state.sizing.limits(state.old_used, 0, 0);
+        state.set_limits(0, 0);
         self.impose(&state.limits);
         Some(run.start)
     }
@@ -190,22 +219,29 @@ impl GenerationalHeap {
         nursery: Arc<Nursery>,
         bytes: RangeInclusive<usize>,
         rules: YoungRules,
+        goal: Option<(PauseGoal, &'static Concurrent)>,
     ) -> Self {
+        let (goal, concurrent) = goal.unzip();
+        let pacing = goal.map(|goal| Pacing::new(goal, *bytes.end()));
         let sizing = Sizing::new(bytes, rules);
+        let mut state = State {
+            limits: sizing.limits(0, 0, 0),
+            sizing,
+            pacing,
+            old_used: 0,
+            survivor_used: 0,
+            began: Instant::now(),
+            resumed: Instant::now(),
+        };
+        state.set_limits(0, 0);
         let heap = Self {
             memory: nursery.mature.memory.clone(),
             nursery,
             failures: Default::default(),
             moves_large_objects: false.into(),
             most_buffer_bytes: LARGE_OBJECT_BYTES.into(),
-            state: Mutex::new(State {
-                limits: sizing.limits(0, 0, 0),
-                sizing,
-                old_used: 0,
-                survivor_used: 0,
-                began: Instant::now(),
-                resumed: Instant::now(),
-            }),
+            concurrent,
+            state: Mutex::new(state),
         };
         heap.impose(&heap.limits());
         heap
@@ -260,28 +296,74 @@ impl GenerationalHeap {
         self.state.lock().unwrap().began = Instant::now();
     }
 
-    /// Sets the next limits. A young collection brings its survivors, and whether any found no room.
-    pub(super) fn finish_collection(&self, young: Option<(AgeTable, bool)>) {
-        let mut state = self.state.lock().unwrap();
-        let survivor_pages = self.nursery.survivor_bytes();
+    /// Sets the next limits. A young collection brings what it took.
+    pub(super) fn finish_collection(&self, young: Option<Costs>) {
+        let state = &mut *self.state.lock().unwrap();
+        let (survivor_pages, tally) = (
+            self.nursery.survivor_bytes(),
+            young.as_ref().map(|costs| costs.tally),
+        );
         let outcome = Outcome {
-            ages: young.map(|(ages, _)| ages),
+            ages: tally.map(|tally| tally.ages),
             pause: state.began.elapsed(),
             interval: state.began - state.resumed,
             eden: state.limits.eden,
+            eden_used: self.nursery.eden_budget.spent(),
             old_used: self.memory.committed_bytes() - survivor_pages,
-            survivor_used: young.map_or(0, |(ages, _)| ages.kept_young.iter().sum()),
+            survivor_used: tally.map_or(0, |tally| tally.ages.kept_young.iter().sum()),
             wanted: self.failures.wanted(),
         };
         state.sizing.record(&outcome);
-        // An allocation fits only if it does so however it is aligned.
-        let taken = survivor_pages + self.memory.alignment_loss();
-        state.limits = state.sizing.limits(outcome.old_used, taken, outcome.wanted);
-        state.limits.next_is_full |= young.is_some_and(|(_, has_failed)| has_failed);
+        if let Some((pacing, cycle)) = state.pacing.as_mut().zip(self.concurrent) {
+            pacing.record(&outcome, young.as_ref(), cycle.collection_set.work());
+        }
         (state.old_used, state.survivor_used) = (outcome.old_used, outcome.survivor_used);
+        // An allocation fits only if it does so however it is aligned.
+        state.set_limits(
+            survivor_pages + self.memory.alignment_loss(),
+            outcome.wanted,
+        );
         self.failures.settle(&mut state.sizing.starved);
         self.impose(&state.limits);
+        match (tally, &state.pacing) {
+            (Some(_), Some(_)) => self.memory.limit_excess(RELEASED_BYTES),
+            (Some(tally), None) => state.limits.next_is_full |= tally.has_failed,
+            (None, _) => {}
+        }
         state.resumed = Instant::now();
+    }
+
+    /// The plan must have a pause goal.
+    pub(super) fn with_pacing<R>(&self, action: impl FnOnce(&mut Pacing) -> R) -> R {
+        action(
+            self.state
+                .lock()
+                .unwrap()
+                .pacing
+                .as_mut()
+                .expect("there is a goal"),
+        )
+    }
+
+    /// How long the collection under way has taken.
+    pub(super) fn pause_so_far(&self) -> Duration {
+        self.state.lock().unwrap().began.elapsed()
+    }
+
+    /// Records what a concurrent sweep has found live, and has freed.
+    pub(super) fn finish_sweeping(&self, live: usize, freed: usize) {
+        let state = &mut *self.state.lock().unwrap();
+        state.sizing.live = live;
+        // Collections since the remark have seen a part of what was freed.
+        let young = self.nursery.eden_bytes() + state.survivor_used;
+        let estimate = self.memory.committed_bytes().saturating_sub(young);
+        state.old_used = estimate.clamp(state.old_used.saturating_sub(freed), state.old_used);
+        if let Some(pacing) = &mut state.pacing {
+            (pacing.old.used, pacing.trigger.left) = (state.old_used, state.old_used);
+        }
+        if freed > self.memory.max_bytes / STARVED_DIVISOR && state.sizing.starved == 0 {
+            state.limits.next_is_full = false;
+        }
     }
 
     fn impose(&self, limits: &Limits) {

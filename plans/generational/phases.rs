@@ -3,26 +3,37 @@
 use super::barrier::CardMarker;
 use super::choices::Choices;
 use super::collector::Generational;
+use super::concurrent_cycles::ConcurrentCycles;
+use super::cycle::{Cycle, Duties};
+use super::cycle_workers::Driver;
+use super::prediction::Costs;
 use super::weak::remember_enqueued;
-use crate::collector::{Collector, Heap, RegionPlan, Request};
+use crate::collector::{Collector, Heap, Phase, RegionPlan, Request};
 use crate::memory::LARGE_OBJECT_BYTES;
 use crate::plan::barriers::{Barrier, ObjectBarrier};
 use crate::plan::{CreateGeneralPlanArgs, Plan, PlanConstraints};
+use crate::policies::concurrent::{Concurrent, OldMarks, Selection};
 use crate::policies::mature::{LiveMap, RegionRules};
 use crate::policies::nursery::Scavenge;
 use crate::policies::space::SpaceList;
 use crate::policy::space::Space;
 use crate::scheduler::{GCWorkScheduler, GCWorker, WorkBucketStage as Stage};
+use crate::scheduling::packet;
 use crate::tracing::marking::Marking;
 use crate::tracing::phase::TracePhase;
 use crate::tracing::root_set::RootSet;
 use crate::tracing::roots::schedule_slots;
+use crate::tracing::tracer::Tracer;
 use crate::tracing::verify::{verify, Moment};
-use crate::tracing::weak::schedule_forwarding;
+use crate::tracing::weak::{schedule_forwarding, schedule_weak_again};
 use crate::util::metadata::side_metadata::SideMetadataSpec;
 use crate::util::{Address, ObjectReference, VMWorkerThread};
 use crate::vm::VMBinding;
 use crate::{BarrierSelector, MMTK};
+use std::sync::atomic::Ordering::Relaxed;
+
+/// It follows weak processing, and a young collection has no other use for it.
+const REMARK_STAGE: Stage = Stage::CalculateForwarding;
 
 type GenerationalPlan<VM> = RegionPlan<VM, Generational<VM>>;
 
@@ -39,14 +50,20 @@ impl<VM: VMBinding> Generational<VM> {
         if !*plan.options().no_reference_types {
             remember_enqueued(scheduler, &plan.collector.heap.mature().cards);
         }
-        plan.run::<Young>(
-            scheduler,
-            &[
-                (Stage::Prepare, "Preparing", Self::begin_young),
-                (Stage::Release, "Freeing", Self::free_young),
-                (Stage::Final, "Finishing", Self::finish_young),
-            ],
-        )
+        let phases: [Phase<VM, Self>; 5] = [
+            (Stage::Prepare, "Preparing", Self::begin_young),
+            (Stage::Release, "Freeing", Self::free_young),
+            (Stage::Final, "Finishing", Self::finish_young),
+            // These two serve a pause goal.
+            (REMARK_STAGE, "Handing Over", Self::hand_over),
+            (Stage::Final, "Finishing", Self::advance_cycle),
+        ];
+        let count = if plan.collector.concurrent.is_some() {
+            5
+        } else {
+            3
+        };
+        plan.run::<Young>(scheduler, &phases[..count])
     }
 
     /// Everything live is marked, given a new address, and then moved.
@@ -66,14 +83,25 @@ impl<VM: VMBinding> Generational<VM> {
     fn begin_young(&'static self, worker: &mut GCWorker<VM>) {
         self.heap.begin_collection();
         let slots = self.outside_slices.take_slots();
+        let cycle = self.cycle();
+        let duties = cycle.map(|cycle| cycle.begin_young(&self.heap, !slots.is_empty()));
+        let Duties {
+            need,
+            tenures_all,
+            selection,
+        } = duties.unwrap_or_default();
         // Such slots are known for one collection only, so it leaves nothing young for them to hold.
-        let tenuring_age = if slots.is_empty() {
+        let tenuring_age = if slots.is_empty() && !tenures_all {
             self.heap.tenuring_age()
         } else {
             0
         };
-        self.scavenge.begin(tenuring_age);
-        self.scavenge.schedule_card_scan(worker.scheduler());
+        let concurrent = cycle.map(|cycle| cycle.concurrent);
+        self.scavenge.begin(tenuring_age, concurrent.zip(need));
+        match concurrent.filter(|_| !selection.regions.is_empty()) {
+            Some(concurrent) => self.prepare_old_regions(worker, concurrent, selection),
+            None => self.scavenge.schedule_card_scan(worker.scheduler()),
+        }
         if !slots.is_empty() {
             schedule_slots::<VM, Young>(worker.mmtk, slots);
         }
@@ -84,13 +112,24 @@ impl<VM: VMBinding> Generational<VM> {
     }
 
     fn finish_young(&self, _: &mut GCWorker<VM>) {
-        self.heap.finish_collection(Some(self.scavenge.finish()));
+        let (tally, tracing) = self.scavenge.finish();
+        let (remembered_cards, has_assisted) =
+            self.cycle().map(Cycle::extra_costs).unwrap_or_default();
+        (self.heap).finish_collection(Some(Costs {
+            tally,
+            remembered_cards,
+            tracing,
+            has_assisted,
+        }));
     }
 
     fn begin_full(&'static self, worker: &mut GCWorker<VM>) {
         self.heap.begin_collection();
         // The trace finds these slots through their objects.
         self.outside_slices.take_slots();
+        if let Some(cycle) = self.cycle().filter(|cycle| cycle.begin_full()) {
+            cycle.concurrent.abandon(worker.scheduler());
+        }
         self.compaction.prepare(worker.scheduler());
     }
 
@@ -107,6 +146,139 @@ impl<VM: VMBinding> Generational<VM> {
     fn finish_full(&'static self, worker: &mut GCWorker<VM>) {
         self.compaction.finish(worker.scheduler());
         self.heap.finish_collection(None);
+        self.cycle().into_iter().for_each(Cycle::finish_full);
+    }
+}
+
+/// What a young collection does for a concurrent cycle.
+impl<VM: VMBinding> Generational<VM> {
+    fn cycle(&self) -> Option<&Cycle> {
+        Some(&self.concurrent.as_ref()?.workers.cycle)
+    }
+
+    /// The cards that lead into the old regions are dirtied, and then found like any others.
+    fn prepare_old_regions(
+        &'static self,
+        worker: &GCWorker<VM>,
+        concurrent: &'static Concurrent,
+        selection: Selection,
+    ) {
+        let bucket = &worker.scheduler().work_buckets[Stage::Prepare];
+        for (region, cards) in selection.regions {
+            let prepare =
+                move |_: &mut GCWorker<VM>| concurrent.collection_set.prepare(region, &cards);
+            bucket.add(packet("Remembered Sets", prepare));
+        }
+        let scan = |worker: &mut GCWorker<VM>| self.scavenge.schedule_card_scan(worker.scheduler());
+        bucket.set_sentinel(Box::new(packet("Preparing", scan)));
+    }
+
+    /// Gives the cycle what the trace has gathered, and marks for a while if that may end marking.
+    fn hand_over(&'static self, worker: &mut GCWorker<VM>) {
+        let driver = driver(worker.mmtk).expect("there is a goal");
+        let (cycle, bucket) = (
+            &driver.workers.cycle,
+            &worker.scheduler().work_buckets[REMARK_STAGE],
+        );
+        let is_marking = cycle.phase().is_marking();
+        for mut gathered in self.scavenge.take_hand_overs() {
+            if is_marking {
+                gathered.flush();
+            } else if gathered.has_cards() {
+                bucket.add(packet("Remembered Sets", move |_: &mut GCWorker<VM>| {
+                    gathered.flush()
+                }));
+            }
+        }
+        if is_marking && cycle.concurrent.tasks.are_finished() {
+            // No worker will come to say so.
+            cycle.finish_tasks(&self.heap);
+        }
+        if let Some(time) = cycle.time_to_mark(&self.heap) {
+            driver.assist(REMARK_STAGE, time);
+            bucket.set_sentinel(Box::new(packet(
+                "Remark",
+                move |worker: &mut GCWorker<VM>| {
+                    if cycle.concurrent.tasks.are_finished() {
+                        Self::remark(cycle, worker)
+                    }
+                },
+            )));
+        }
+    }
+
+    /// Marking is complete, so weak processing runs again, now for old objects.
+    fn remark(cycle: &Cycle, worker: &mut GCWorker<VM>) {
+        let (mmtk, scheduler) = (worker.mmtk, worker.scheduler());
+        // The binding may unload what holds some of the roots.
+        Remark::roots(mmtk).detach();
+        cycle.concurrent.mature.remarking.store(true, Relaxed);
+        cycle.begin_remark();
+        for objects in cycle.concurrent.take_deferred() {
+            let discover = |tracer: &mut Tracer<VM, _>| {
+                objects
+                    .into_iter()
+                    .for_each(|object| tracer.scan_any(object))
+            };
+            Tracer::schedule(
+                "References",
+                Remark::closure(mmtk),
+                scheduler,
+                REMARK_STAGE,
+                None,
+                discover,
+            );
+        }
+        schedule_weak_again::<VM, Remark>(scheduler, &mmtk.options, REMARK_STAGE);
+    }
+
+    fn advance_cycle(&'static self, worker: &mut GCWorker<VM>) {
+        let driver = driver(worker.mmtk).expect("there is a goal");
+        let cycle = &driver.workers.cycle;
+        if self.heap.mature().remarking.swap(false, Relaxed) {
+            cycle.concurrent.begin_sweeping();
+        }
+        if let Some(time) = cycle.finish_young(&self.heap) {
+            // A packet that ran at once could sweep while this one goes on to verify the heap.
+            let assist = move |_: &mut GCWorker<VM>| driver.assist(Stage::Final, time);
+            let bucket = &worker.scheduler().work_buckets[Stage::Final];
+            bucket.set_sentinel(Box::new(packet("Finishing", assist)));
+        }
+    }
+}
+
+fn driver<VM: VMBinding>(mmtk: &'static MMTK<VM>) -> Option<Driver<VM>> {
+    let collector = &mmtk
+        .get_plan()
+        .downcast_ref::<GenerationalPlan<VM>>()?
+        .collector;
+    Some(Driver {
+        mmtk,
+        heap: &collector.heap,
+        workers: &collector.concurrent.as_ref()?.workers,
+    })
+}
+
+pub(crate) fn concurrent_cycles<VM: VMBinding>(
+    mmtk: &'static MMTK<VM>,
+) -> Option<ConcurrentCycles<VM>> {
+    driver(mmtk).map(ConcurrentCycles)
+}
+
+struct Remark;
+
+impl<VM: VMBinding> TracePhase<VM> for Remark {
+    type Plan = GenerationalPlan<VM>;
+    type Closure = Marking<OldMarks>;
+    const MOVES: bool = true;
+
+    fn closure(mmtk: &MMTK<VM>) -> &Marking<OldMarks> {
+        let parts = GenerationalPlan::of(mmtk).collector.concurrent.as_ref();
+        &parts.expect("there is a goal").remarking
+    }
+
+    fn roots(mmtk: &MMTK<VM>) -> &RootSet<VM> {
+        &GenerationalPlan::of(mmtk).roots
     }
 }
 
@@ -225,6 +397,13 @@ impl<VM: VMBinding> Collector<VM> for Generational<VM> {
 
     fn is_starving(&self) -> bool {
         self.heap.is_starving()
+    }
+
+    fn after_pause(mmtk: &'static MMTK<VM>) {
+        if let Some(driver) = driver(mmtk) {
+            driver.launch();
+            driver.workers.cycle.ask_for_pause();
+        }
     }
 
     fn verify(&self, tls: VMWorkerThread, roots: Vec<ObjectReference>, moment: Moment) {

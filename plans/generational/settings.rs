@@ -1,14 +1,16 @@
 //! What the options and the binding say of a generational heap.
 
+use super::pacing::PauseGoal;
 use super::sizing::YoungRules;
 use crate::object::Header;
-use crate::options::BarrierChoice;
+use crate::options::{chosen, BarrierChoice, SchedulerChoice};
 use crate::startup::warn;
 use crate::util::metadata::side_metadata::SideMetadataSpec;
 use crate::util::metadata::MetadataSpec;
 use crate::util::options::{NurserySize, Options};
-use crate::vm::{ObjectModel, VMBinding};
+use crate::vm::{ObjectModel, Scanning, VMBinding};
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 /// The least young generation that can hold a few of the largest small objects.
 const LEAST_YOUNG_BYTES: usize = 512 << 10;
@@ -35,6 +37,32 @@ pub(super) fn check_binding<VM: VMBinding>(
             MetadataSpec::InHeader(_) => Err("the log bit must be side metadata".to_owned()),
         },
     }
+}
+
+/// The pause goal if there is one, for so many `workers`, or the reason why there cannot be.
+pub(super) fn pause_goal<VM: VMBinding>(
+    options: &Options,
+    workers: usize,
+) -> Result<Option<PauseGoal>, String> {
+    /// A longer goal would change nothing, and could overflow a time.
+    const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
+    if *options.pause_goal == 0 {
+        return Ok(None);
+    }
+    if !VM::VMScanning::can_mark_concurrently() {
+        let cause = "this binding does not let objects be scanned while the program runs";
+        return Err(format!(
+            "pause_goal needs concurrent marking, and {cause} (Scanning::can_mark_concurrently)"
+        ));
+    }
+    if options.chosen_scheduler() != SchedulerChoice::NodeLocal {
+        return Err("pause_goal needs scheduler=node-local".to_owned());
+    }
+    Ok(Some(PauseGoal {
+        length: Duration::from_millis(*options.pause_goal as u64).min(LONGEST),
+        workers,
+        concurrent_workers: chosen(&options.concurrent_threads, workers / 4).clamp(1, workers),
+    }))
 }
 
 /// The young generation ranges over a third of the heap's sizes, unless `nursery` says otherwise.

@@ -25,6 +25,7 @@ pub(super) struct Outcome {
     pub interval: Duration,
     /// The limit that eden had.
     pub eden: usize,
+    pub eden_used: usize,
     pub old_used: usize,
     pub survivor_used: usize,
     /// The largest allocation that failed before it, or zero.
@@ -76,8 +77,8 @@ pub(super) struct Sizing {
     heap: RangeInclusive<usize>,
     pub rules: YoungRules,
     young: usize,
-    /// What the last full collection left.
-    live: usize,
+    /// What the last full collection left, or the last concurrent cycle marked.
+    pub live: usize,
     /// Smoothed over young collections.
     pause_share: f64,
     /// What is promoted, as a share of eden.
@@ -184,6 +185,52 @@ impl Sizing {
             next_is_full: !wanted_fits || overflows || self.starved > 0,
         }
     }
+
+    /// Under a pause goal: fits the young generation to such an eden and survivor space, unless the
+    /// user chose its size. Returns that size.
+    pub fn bound_young(&mut self, eden: usize, survivor: usize) -> usize {
+        if !self.rules.insisted {
+            let survivor = self.survivor_peak.min(survivor);
+            self.young = self.young.min(eden.saturating_add(2 * survivor));
+        }
+        self.young
+    }
+
+    /// Under a pause goal: limits that shrink eden as the heap fills, and so put off a full collection for
+    /// as long as there is room at all. The other arguments are those of `limits`.
+    pub fn limits_until_full(
+        &self,
+        most_survivor: usize,
+        old_used: usize,
+        survivor_used: usize,
+        wanted: usize,
+    ) -> Limits {
+        let (heap_max, usual) = (
+            *self.heap.end(),
+            self.limits(old_used, survivor_used, wanted),
+        );
+        let survivor = if self.rules.insisted {
+            usual.survivor
+        } else {
+            usual.survivor.min(most_survivor)
+        };
+        let survivor_expected = usual.survivor_expected.min(survivor);
+        let free = heap_max.saturating_sub(old_used + survivor_used);
+        let copied_share = (2.0 * self.promoted_share).clamp(0.25, 1.0);
+        let fitting =
+            free.saturating_sub(survivor_expected).max(free / 2) as f64 / (1.0 + copied_share);
+        let eden = (self.young - 2 * survivor_expected).min(fitting as usize);
+        let wanted_fits = wanted <= free;
+        let young = eden + 2 * survivor_expected;
+        Limits {
+            eden: if wanted_fits { eden.max(wanted) } else { eden },
+            survivor,
+            survivor_expected,
+            old: usual.old.max(old_used + eden).min(heap_max - young),
+            next_is_full: !wanted_fits || free < heap_max / STARVED_DIVISOR || self.starved > 0,
+            ..usual
+        }
+    }
 }
 
 #[cfg(test)]
@@ -232,6 +279,7 @@ mod tests {
             pause: Duration::from_millis(pause_ms),
             interval: Duration::from_secs(1),
             eden: 10 * MIB,
+            eden_used: 10 * MIB,
             old_used,
             survivor_used: 0,
             wanted: 16,
@@ -273,6 +321,7 @@ mod tests {
                 pause: Duration::from_secs(1),
                 interval: Duration::from_secs(1),
                 eden: 10 * MIB,
+                eden_used: 10 * MIB,
                 old_used: 0,
                 survivor_used: 0,
                 wanted: 16,
@@ -288,6 +337,20 @@ mod tests {
         assert_eq!(limits.eden, 800 * MIB);
         let limits = sizing().limits(MIB, 0, 900 * MIB);
         assert!(limits.eden <= 10 * MIB && limits.next_is_full);
+    }
+
+    #[test]
+    fn under_a_pause_goal_eden_shrinks_as_the_heap_fills_and_only_a_full_heap_is_collected_in_full()
+    {
+        let mut sizing = Sizing::new(900 * MIB..=900 * MIB, rules());
+        sizing.young = 300 * MIB;
+        assert_eq!(sizing.bound_young(100 * MIB, 0), 100 * MIB);
+        for used in (0..900).step_by(7).map(|used| used * MIB) {
+            let limits = sizing.limits_until_full(0, used, 0, 16);
+            assert!(limits.eden <= 100 * MIB && used + limits.eden < 900 * MIB);
+            assert!(limits.young() + limits.old <= 900 * MIB);
+            assert_eq!(limits.next_is_full, used > 882 * MIB);
+        }
     }
 
     #[test]

@@ -19,3 +19,4 @@ pub(crate) use mutator::MutatorState;
 pub(crate) use plan::{AnyRegionPlan, Collector, RegionPlan};
 pub(crate) use request::Request;
 pub(crate) use reservation::{refused_tables, reserve};
+pub(crate) use schedule::Phase;

@@ -61,6 +61,9 @@ pub(crate) trait Collector<VM: VMBinding>: Sized + Send + Sync + 'static {
         false
     }
 
+    /// Called on a worker once the mutators have resumed, before another collection can begin.
+    fn after_pause(_mmtk: &'static MMTK<VM>) {}
+
     /// `MMTK_VERIFY`: checks all that `roots` reach.
     fn verify(&self, tls: VMWorkerThread, roots: Vec<ObjectReference>, moment: Moment);
 }
@@ -70,6 +73,8 @@ pub trait AnyRegionPlan<VM: VMBinding> {
     fn heap(&self) -> &dyn Heap;
 
     fn create_mutator(&'static self, tls: VMMutatorThread, mmtk: &'static MMTK<VM>) -> Mutator<VM>;
+
+    fn after_pause(&self, mmtk: &'static MMTK<VM>);
 }
 
 /// Its flags are relaxed: the scheduler orders a collection after its request.
@@ -137,6 +142,10 @@ impl<VM: VMBinding, C: Collector<VM>> AnyRegionPlan<VM> for RegionPlan<VM, C> {
     fn create_mutator(&'static self, tls: VMMutatorThread, mmtk: &'static MMTK<VM>) -> Mutator<VM> {
         let barrier = self.collector.barrier();
         assemble(tls, mmtk, self.allocator_spaces, barrier, self)
+    }
+
+    fn after_pause(&self, mmtk: &'static MMTK<VM>) {
+        C::after_pause(mmtk)
     }
 }
 

@@ -17,7 +17,7 @@ use crate::vm::VMBinding;
 use crate::Plan;
 
 /// One step of a collection: its stage, its name in the timeline, and its code, which may add packets.
-type Phase<VM, C> = (Stage, &'static str, fn(&'static C, &mut GCWorker<VM>));
+pub(crate) type Phase<VM, C> = (Stage, &'static str, fn(&'static C, &mut GCWorker<VM>));
 
 /// The regions whose pages one packet gives back.
 const RELEASED_REGIONS: usize = 8;

@@ -478,6 +478,13 @@ impl Memory {
         self.target_bytes.store(target, Relaxed);
     }
 
+    /// After a `resize`: leaves no more than `bytes` of excess, so that one pause gives back only those.
+    pub fn limit_excess(&self, bytes: usize) {
+        let kept = self.resident_bytes().saturating_sub(bytes);
+        self.target_bytes
+            .fetch_max(kept.min(self.max_bytes), Relaxed);
+    }
+
     /// The resident bytes beyond what the spaces expect to use.
     pub fn excess_bytes(&self) -> usize {
         (self.resident_bytes()).saturating_sub(self.target_bytes.load(Relaxed))

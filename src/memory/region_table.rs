@@ -26,6 +26,8 @@ pub(crate) enum Role {
     ToSurvivor,
     Eden,
     Survivor,
+    /// It is old, but the collection under way evacuates it as it does the young ones.
+    Evacuated,
     /// It is young, but the collection under way leaves its objects in place and makes it old.
     Retained,
 }
@@ -54,6 +56,8 @@ struct Entry {
     /// What the last marking found.
     live: AtomicU32,
     pins: AtomicU32,
+    /// Its role at the last remark, until it has been swept. Then it is zero.
+    unswept: AtomicU8,
 }
 
 /// A region is named by its start address.
@@ -235,6 +239,16 @@ impl RegionTable {
 
     pub fn set_live_bytes(&self, region: Address, bytes: usize) {
         self.entry(region).live.store(bytes as u32, Relaxed);
+    }
+
+    /// Whether the region of `address` had this role at a remark, and has yet to be swept.
+    pub fn is_unswept(&self, address: Address, role: Role) -> bool {
+        self.entry(address).unswept.load(Relaxed) == role as u8
+    }
+
+    pub fn set_unswept(&self, region: Address, role: Option<Role>) {
+        let role = role.unwrap_or(Role::Free);
+        self.entry(region).unswept.store(role as u8, Relaxed);
     }
 
     /// Keeps the objects that start in the region of `address` from moving, until as many `unpin`s.

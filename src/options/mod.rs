@@ -120,6 +120,10 @@ pub(crate) fn canonical(name: &str, value: &str) -> String {
     if matches!(name, "stats_file" | "timeline_file") {
         return value.trim().to_owned();
     }
+    if name == "pause_goal" {
+        let value = value.trim().to_lowercase();
+        return value.strip_suffix("ms").unwrap_or(&value).trim().to_owned();
+    }
     let value = value.split_whitespace().collect::<Vec<_>>().join(" ");
     let value = value.replace(", ", ",").replace(": ", ":");
     let (word, rest) = value.split_at(value.find(':').unwrap_or(value.len()));
@@ -138,6 +142,7 @@ fn valid_values(name: &str, options: &Options) -> String {
         "numa_batch" => format!("a whole number from 1 to {MOST_BATCH_EDGES}"),
         "numa_channel" => format!("a whole number from 1 to {MOST_CHANNEL_BATCHES}"),
         "max_tenuring_age" => format!("a whole number from 0 to {GREATEST_AGE}"),
+        "pause_goal" => "a whole number of milliseconds, or 0 for no goal".to_owned(),
         "region_bytes" => "262144, 524288, 1048576".to_owned(),
         "alloc_buffers" => BufferDepth::VARIANTS.join(", "),
         "scheduler" => SchedulerChoice::VARIANTS.join(", "),
@@ -175,11 +180,13 @@ mod tests {
             ("scheduler", "Node-Local"),
             ("scheduler_without", "Binding + last-victim, DEPTH-FIRST"),
             ("stats_file", "True"),
+            ("pause_goal", " 20 MS"),
         ] {
             options.try_set(name, value).unwrap();
         }
         assert_eq!(*options.plan, PlanSelector::NAPS);
         assert!(*options.verify);
+        assert_eq!(*options.pause_goal, 20);
         let trigger = GCTriggerSelector::DynamicHeapSize(8 << 20, 1 << 30);
         assert_eq!(*options.gc_trigger, trigger);
         assert_eq!(*options.numa_topology, TopologyChoice::Virtual(4));
@@ -223,6 +230,7 @@ mod tests {
             ("numa_channel", "0", "from 1"),
             ("alloc_buffers", "thread", "cache, core"),
             ("max_tenuring_age", "16", "0 to 15"),
+            ("pause_goal", "0.5s", "milliseconds"),
             ("survivor_ratio", "0", "above 0"),
             ("threads", "0", "above 0"),
             ("threads", "1 2", "above 0"),

@@ -34,6 +34,8 @@ macro_rules! with_our_options {
             /// The most young collections that an object survives before the one that promotes it.
             max_tenuring_age: usize [|age| *age <= $crate::options::GREATEST_AGE]
                 = $crate::options::GREATEST_AGE,
+            /// The milliseconds that a pause should not exceed, or zero to collect the old generation in one pause.
+            pause_goal: usize [always_valid] = 0,
             /// The size of a region. Smaller ones let a test have many in a small heap.
             region_bytes: usize [|bytes| [18, 19, 20].map(|log| 1 << log).contains(bytes)] = 1 << 20,
             /// Give the heap its pages before they are used.

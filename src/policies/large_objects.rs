@@ -19,7 +19,8 @@ use itertools::Itertools;
 use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{fence, AtomicU8};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The state of every page but the first of a young object. That one's is `NEW` plus the object's age.
@@ -131,6 +132,8 @@ impl LargeObjects {
             return None;
         }
         self.states.at(start).store(NEW, Relaxed);
+        // Pairs with the fence in `is_old`, by way of whichever slot the program stores the object to.
+        fence(Release);
         arena.young.push(LargeObject { pages, is_movable });
         Some(start)
     }
@@ -161,7 +164,13 @@ impl LargeObjects {
         self.states.at(object).load(Relaxed) != OLD
     }
 
-    /// Whether it is, and the current young collection has not reached it.
+    /// The opposite, for a large object that the caller has read from a slot while the mutators run.
+    pub fn is_old(&self, object: Address) -> bool {
+        fence(Acquire);
+        !self.is_young(object)
+    }
+
+    /// Whether it is young, and the current young collection has not reached it.
     pub fn is_unreached(&self, object: Address) -> bool {
         (NEW..REACHED).contains(&self.states.at(object).load(Relaxed))
     }
@@ -233,6 +242,24 @@ impl LargeObjects {
                     }
                 }
             }
+            self.free(&mut arena, dead);
+        }
+    }
+
+    /// Frees the dead among the old objects that start in `range`. The mutators may be running.
+    pub fn sweep_old(
+        &self,
+        range: Range<Address>,
+        mut is_live: impl FnMut(&Range<Address>) -> bool,
+    ) {
+        for mut arena in self.arenas() {
+            let touching = (arena.old.range(range.start + 1usize..))
+                .map(|(_, object)| object.pages.clone())
+                .take_while(|pages| pages.start < range.end);
+            let dead = touching.filter(|pages| pages.start >= range.start && !is_live(pages));
+            let dead = dead.collect_vec();
+            dead.iter()
+                .for_each(|pages| _ = arena.old.remove(&pages.end));
             self.free(&mut arena, dead);
         }
     }

@@ -8,8 +8,10 @@
 //! | [`segregated`] | size-class | marks, and sweeps lazily |
 //! | [`immortal`] | none of its own | keeps objects of other policies alive |
 //!
-//! [`space`] makes an MMTk `Space` of each.
+//! [`space`] makes an MMTk `Space` of each. [`concurrent`] has the steps that collect the old and the
+//! large regions under a pause goal.
 
+pub(crate) mod concurrent;
 pub(crate) mod immortal;
 pub(crate) mod large_objects;
 pub(crate) mod mature;

@@ -17,11 +17,20 @@ mod search;
 mod stamp;
 mod state;
 mod survey;
+mod suspension;
+mod task_queues;
 mod thief;
 mod thread_guard;
 mod worker_local;
 mod worker_loop;
 mod worker_map;
+
+/// What `suspension` and `task_queues` are built from, and what their loom tests replace.
+mod sync {
+    pub use crossbeam::utils::CachePadded;
+    pub use std::sync::atomic::{AtomicBool, AtomicUsize};
+    pub use std::sync::{Condvar, Mutex, MutexGuard};
+}
 
 pub(crate) use closure_packet::packet;
 pub(crate) use dispatcher::Dispatcher;
@@ -31,5 +40,7 @@ pub(crate) use packets::{
 pub(crate) use stamp::{for_bucket, stamped};
 pub(crate) use state::Numa;
 pub(crate) use survey::survey;
+pub(crate) use suspension::Suspension;
+pub(crate) use task_queues::TaskQueues;
 pub(crate) use thread_guard::{current_worker_thread, ThreadGuard};
 pub(crate) use worker_local::WorkerLocal;

@@ -85,6 +85,10 @@ impl<VM: VMBinding> Numa<VM> {
         self.statistics.as_deref().map(Statistics::refills)
     }
 
+    pub fn statistics(&self) -> Option<&Statistics> {
+        self.statistics.as_deref()
+    }
+
     pub fn node_of_worker(&self, ordinal: usize) -> NodeId {
         self.worker_map.node_of(ordinal)
     }

@@ -1,6 +1,7 @@
 //! `MMTK_STATS_FILE` and `MMTK_TIMELINE_FILE`: what is counted, and the JSON that is written at exit.
 //! Without either option there is no [`Statistics`], and nothing is counted.
 
+mod cycles;
 mod file;
 mod list_file;
 mod pauses;
@@ -12,6 +13,7 @@ mod traffic;
 mod units;
 mod workers;
 
+pub(crate) use cycles::CycleCounts;
 pub(crate) use refills::Refills;
 pub(crate) use traffic::{Traffic, TrafficTallies};
 pub(crate) use workers::WorkerTallies;
@@ -24,11 +26,11 @@ use crate::util::options::{Options, PlanSelector};
 use crossbeam::utils::CachePadded;
 use list_file::ListFile;
 use pauses::Pauses;
-use recording::{Detail, Kind, Recorder};
+use recording::{Detail, Kind, Recorder, Slice};
 use records::{Entry, Totals};
 use serde_json::{json, Value};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use units::milliseconds;
 use workers::CpuTime;
 
@@ -67,6 +69,7 @@ pub(crate) struct Statistics {
     workers: Vec<CachePadded<WorkerTallies>>,
     traffic: Arc<Traffic>,
     refills: OnceLock<Arc<Refills>>,
+    cycles: OnceLock<Arc<CycleCounts>>,
 }
 
 impl Statistics {
@@ -103,6 +106,7 @@ impl Statistics {
             topology: topology.clone(),
             traffic: traffic.clone(),
             refills: OnceLock::new(),
+            cycles: OnceLock::new(),
             pauses: Mutex::default(),
             cpu_time: Mutex::default(),
             workers: nodes.iter().map(|_| CachePadded::default()).collect(),
@@ -151,6 +155,35 @@ impl Statistics {
         self.refills.get_or_init(Arc::default).clone()
     }
 
+    /// So are concurrent cycles.
+    pub fn cycles(&self) -> Arc<CycleCounts> {
+        self.cycles.get_or_init(Arc::default).clone()
+    }
+
+    /// For a packet that has just worked beside the mutators.
+    pub fn record_concurrent_work(
+        &self,
+        name: &'static str,
+        worker: usize,
+        began: Instant,
+        cpu_time: Duration,
+    ) {
+        self.cycles().count_cpu_time(cpu_time);
+        let [start, end] = [began, Instant::now()].map(|time| self.recorder.nanos_until(time));
+        if let Some(file) = &mut self.outputs.lock().unwrap().timeline {
+            let slice = Slice {
+                phase: name,
+                start,
+                end,
+            };
+            file.extend([timeline::slice_event(
+                &slice,
+                worker,
+                self.traffic.nodes_of_workers(),
+            )]);
+        }
+    }
+
     fn report(&self, totals: &Totals) -> Value {
         let mut pauses = self.pauses.lock().unwrap();
         let tallies = (self.scheduler == SchedulerChoice::NodeLocal).then_some(&self.workers);
@@ -164,6 +197,7 @@ impl Statistics {
             "workers": self.workers.len(),
             "gc_cpu_ms": milliseconds(self.cpu_time.lock().unwrap().total()),
             "collections": pauses.collections(),
+            "concurrent": self.cycles.get().map(|cycles| cycles.summary()),
             "pause_ms": pauses.summary(),
             "parallelism": totals.parallelism(),
             "longest_pause": totals.longest_pause(self.traffic.nodes_of_workers()),

@@ -1,9 +1,9 @@
-//! Pauses as events in Chrome's trace format, which Perfetto opens.
+//! Pauses and concurrent work as events in Chrome's trace format, which Perfetto opens.
 //!
 //! A viewer groups threads by process, so each node is a process and each worker a thread of it. One
 //! more process, ahead of the nodes, has the whole pauses and the binding's thread.
 
-use super::recording::{Kind, Record};
+use super::recording::{Kind, Record, Slice};
 use crate::topology::NodeId;
 use serde::Serialize;
 use serde_json::{json, Value};
@@ -61,11 +61,14 @@ pub(super) fn names(nodes: &[NodeId]) -> Vec<Value> {
     events
 }
 
-pub(super) fn events<'r>(
-    record: &'r Record,
-    nodes: &'r [NodeId],
-) -> impl Iterator<Item = Event<'r>> {
-    let event = |name, (pid, tid): Row, start, end: u64, args| Event {
+fn event<'r>(
+    name: &'static str,
+    (pid, tid): Row,
+    start: u64,
+    end: u64,
+    args: Option<Details<'r>>,
+) -> Event<'r> {
+    Event {
         name,
         ph: 'X',
         pid,
@@ -73,7 +76,23 @@ pub(super) fn events<'r>(
         ts: microseconds(start),
         dur: microseconds(end - start),
         args,
-    };
+    }
+}
+
+pub(super) fn slice_event<'r>(slice: &Slice, thread: usize, nodes: &[NodeId]) -> Event<'r> {
+    event(
+        slice.phase,
+        row_of(thread, nodes),
+        slice.start,
+        slice.end,
+        None,
+    )
+}
+
+pub(super) fn events<'r>(
+    record: &'r Record,
+    nodes: &'r [NodeId],
+) -> impl Iterator<Item = Event<'r>> {
     let name = match record.kind {
         Kind::Young => "Pause Young",
         Kind::Full => "Pause Full",
@@ -89,8 +108,8 @@ pub(super) fn events<'r>(
         .iter()
         .enumerate()
         .flat_map(move |(thread, row)| {
-            let place = row_of(thread, nodes);
-            (row.iter()).map(move |slice| event(slice.phase, place, slice.start, slice.end, None))
+            row.iter()
+                .map(move |slice| slice_event(slice, thread, nodes))
         });
     std::iter::once(event(name, PAUSES, record.start, record.end, details)).chain(slices)
 }

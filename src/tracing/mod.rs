@@ -14,7 +14,7 @@ pub(crate) mod root_set;
 pub(crate) mod roots;
 mod router;
 mod routing;
-mod splitting;
+pub(crate) mod splitting;
 pub(crate) mod tracer;
 pub(crate) mod verify;
 pub(crate) mod weak;

@@ -59,6 +59,12 @@ impl<VM: VMBinding> RootSet<VM> {
         targets
     }
 
+    /// Keeps the targets and forgets the slots, which the binding is about to free. Nothing may move afterwards.
+    pub fn detach(&self) {
+        *self.objects.lock().unwrap() = self.targets();
+        self.slots.lock().unwrap().clear();
+    }
+
     /// Adds packets that store in each slot the new address that `forward` gives its target.
     pub fn schedule_updates(
         &'static self,

@@ -8,7 +8,7 @@ const PATH_EDGES: usize = 64;
 /// Of many siblings it moves the older half, so that neighbours stay together. Of a path it moves
 /// every other edge, starting with the oldest. The older half of a path would hold nearly all of the
 /// work again and again, so one worker after another would walk the top of a tree alone.
-pub(super) fn split<E: Copy>(stack: &mut Vec<E>, half: &mut Vec<E>) {
+pub(crate) fn split<E: Copy>(stack: &mut Vec<E>, half: &mut Vec<E>) {
     let moved = stack.len() / 2;
     if stack.len() > PATH_EDGES {
         return half.extend(stack.drain(..moved));

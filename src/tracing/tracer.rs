@@ -23,6 +23,7 @@ use arrayvec::ArrayVec;
 use std::collections::VecDeque;
 use std::mem::replace;
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 /// Where an object's neighbours start, from its own start.
 const NEIGHBOURHOOD: Range<isize> = -192..320;
@@ -35,7 +36,7 @@ pub(crate) trait Closure<VM: VMBinding>: Sized + Sync + 'static {
     /// A unit of work.
     type Edge: Copy + Send + Sync + 'static;
     /// A worker's own state.
-    type Local: Copy + Send + Sync;
+    type Local: Send + Sync;
     /// Whether all that it does not reach is dead.
     const WHOLE_HEAP: bool;
     /// Whether the order of the trace decides where objects lie.
@@ -56,6 +57,11 @@ pub(crate) trait Closure<VM: VMBinding>: Sized + Sync + 'static {
 
     /// Keeps one object alive. Returns where it is now, and whether it is still to be scanned.
     fn keep(tracer: &mut Tracer<VM, Self>, object: ObjectReference) -> (ObjectReference, bool);
+
+    /// The same for a strong root, which weak processing never gives.
+    fn keep_root(tracer: &mut Tracer<VM, Self>, root: ObjectReference) -> (ObjectReference, bool) {
+        Self::keep(tracer, root)
+    }
 }
 
 /// Calls a closure for each slot. Unlike upstream's visitor for closures, it is always inlined.
@@ -191,7 +197,10 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
         let state = &mut *workers[worker.ordinal].borrow_mut();
         let mut tracer = Tracer {
             closure,
-            local: state.local,
+            local: state
+                .local
+                .take()
+                .expect("a worker has one tracer at a time"),
             tls: worker.tls,
             alone: workers.len() == 1,
             node: state.node,
@@ -207,9 +216,11 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
             worker,
             stage,
         };
+        let began = closure.workers().is_timed.then(Instant::now);
         let result = work(&mut tracer);
+        state.busy += began.map_or(Duration::ZERO, |began| began.elapsed());
         (state.stack, state.outboxes) = (tracer.stack, tracer.outboxes);
-        (state.forks, state.local) = (tracer.forks, tracer.local);
+        (state.forks, state.local) = (tracer.forks, Some(tracer.local));
         result
     }
 
@@ -274,7 +285,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
     /// Keeps objects alive that no slot need lead to, and traces from them.
     pub fn keep_all(&mut self, objects: Vec<ObjectReference>) {
         for object in objects {
-            if let (object, true) = C::keep(self, object) {
+            if let (object, true) = C::keep_root(self, object) {
                 self.scan_any(object);
             }
         }

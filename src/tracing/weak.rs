@@ -7,7 +7,8 @@ use crate::plan::tracing::gc_work::weakref::{
     VMForwardWeakRefs, VMPostForwarding, VMProcessWeakRefs,
 };
 use crate::plan::tracing::{Trace, UnsupportedTrace};
-use crate::scheduler::{GCWorkContext, GCWorkScheduler, GCWorker, WorkBucketStage};
+use crate::scheduler::{GCWork, GCWorkContext, GCWorkScheduler, GCWorker, WorkBucketStage};
+use crate::scheduling::packet;
 use crate::util::finalizable_processor::{Finalization, ForwardFinalization};
 use crate::util::options::Options;
 use crate::util::reference_processor::{
@@ -16,6 +17,7 @@ use crate::util::reference_processor::{
 use crate::util::ObjectReference;
 use crate::vm::{RootsWorkFactory, VMBinding};
 use crate::{ObjectQueue, MMTK};
+use std::collections::VecDeque;
 use std::marker::PhantomData;
 
 /// A closure as upstream's `Trace`, and as the context of upstream's root packets.
@@ -98,6 +100,50 @@ pub(crate) fn schedule_weak<VM: VMBinding, P: TracePhase<VM>>(
     buckets[Stage::VMRefClosure]
         .set_sentinel(Box::new(VMProcessWeakRefs::<PhaseTrace<VM, P>>::new()));
     buckets[Stage::Release].add(VMPostForwarding::<VM>::default());
+}
+
+/// Schedules the same for a second closure, which runs in the open `stage` after the first one's weak
+/// processing. Upstream's stages for that are open by then, so each step waits as a sentinel.
+pub(crate) fn schedule_weak_again<VM: VMBinding, P: TracePhase<VM>>(
+    scheduler: &GCWorkScheduler<VM>,
+    options: &Options,
+    stage: WorkBucketStage,
+) {
+    let (references, finalizers) = (!*options.no_reference_types, !*options.no_finalizer);
+    let steps: [(bool, Box<dyn GCWork<VM>>); 5] = [
+        (
+            references,
+            Box::new(SoftRefProcessing::<PhaseTrace<VM, P>>::new()),
+        ),
+        (references, Box::new(WeakRefProcessing::<VM>::new())),
+        (
+            finalizers,
+            Box::new(Finalization::<PhaseTrace<VM, P>>::new()),
+        ),
+        (references, Box::new(PhantomRefProcessing::<VM>::new())),
+        (
+            true,
+            Box::new(VMProcessWeakRefs::<PhaseTrace<VM, P>>::new()),
+        ),
+    ];
+    let wanted = steps
+        .into_iter()
+        .filter_map(|(is_wanted, step)| is_wanted.then_some(step));
+    schedule_in_turn(scheduler, stage, wanted.collect());
+}
+
+fn schedule_in_turn<VM: VMBinding>(
+    scheduler: &GCWorkScheduler<VM>,
+    stage: WorkBucketStage,
+    mut steps: VecDeque<Box<dyn GCWork<VM>>>,
+) {
+    if let Some(mut step) = steps.pop_front() {
+        let run = packet("References", move |worker: &mut GCWorker<VM>| {
+            step.do_work(worker, worker.mmtk);
+            schedule_in_turn(worker.scheduler(), stage, steps);
+        });
+        scheduler.work_buckets[stage].set_sentinel(Box::new(run));
+    }
 }
 
 /// Gives the addresses that a compaction has planned.

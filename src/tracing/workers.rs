@@ -13,6 +13,7 @@ use crate::vm::VMBinding;
 use atomic_refcell::AtomicRefCell;
 use crossbeam::utils::CachePadded;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// The capacity of a worker's stack.
 pub(super) const STACK_EDGES: usize = 16 << 10;
@@ -56,6 +57,7 @@ pub(crate) struct Workers<E, L> {
     pub(super) memory: Arc<Memory>,
     pub(super) traffic: Arc<Traffic>,
     pub(super) counted: bool,
+    pub(super) is_timed: bool,
     local_roots: bool,
 }
 
@@ -66,7 +68,9 @@ pub(super) struct TracerState<E, L> {
     pub stack: Vec<E>,
     pub outboxes: Outboxes<E>,
     pub forks: Forks<E>,
-    pub local: L,
+    /// None while a tracer has it.
+    pub local: Option<L>,
+    pub busy: Duration,
 }
 
 impl<E, L> Workers<E, L> {
@@ -88,7 +92,8 @@ impl<E, L> Workers<E, L> {
                 stack: Vec::with_capacity(STACK_EDGES),
                 outboxes: Outboxes::new(routing.map_or(0, |_| nodes)),
                 forks: Forks::default(),
-                local: local(node),
+                local: Some(local(node)),
+                busy: Duration::ZERO,
             }))
         });
         Self {
@@ -97,6 +102,7 @@ impl<E, L> Workers<E, L> {
             memory,
             traffic: scheduler.numa.traffic().clone(),
             counted: locality.counted,
+            is_timed: false,
             local_roots: locality.local_roots && nodes > 1,
         }
     }
@@ -114,7 +120,18 @@ impl<E, L> Workers<E, L> {
     /// Visits every worker's state, while none is tracing.
     pub fn for_each(&self, mut visit: impl FnMut(&mut L)) {
         for state in &self.states {
-            visit(&mut state.borrow_mut().local);
+            state.borrow_mut().local.iter_mut().for_each(&mut visit);
         }
+    }
+
+    /// Has each worker's tracing timed, or not.
+    pub fn timed(self, is_timed: bool) -> Self {
+        Self { is_timed, ..self }
+    }
+
+    /// The longest that one worker has traced since the last call.
+    pub fn take_longest_time(&self) -> Duration {
+        let times = (self.states.iter()).map(|state| std::mem::take(&mut state.borrow_mut().busy));
+        times.max().unwrap_or_default()
     }
 }

@@ -60,8 +60,10 @@ final class TimedPart {
   private static long sum(ToLongFunction<GarbageCollectorMXBean> figure) {
     long sum = 0;
     for (GarbageCollectorMXBean bean : ManagementFactory.getGarbageCollectorMXBeans()) {
-      // A bean that does not know answers -1.
-      sum += Math.max(0, figure.applyAsLong(bean));
+      // Concurrent cycles are no pauses. A bean that does not know answers -1.
+      if (!bean.getName().endsWith("Cycles")) {
+        sum += Math.max(0, figure.applyAsLong(bean));
+      }
     }
     return sum;
   }

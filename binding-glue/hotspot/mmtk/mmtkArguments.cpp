@@ -27,6 +27,8 @@ void MMTkArguments::configure_mmtk() {
       FLAG_IS_DEFAULT(NewRatio) ? 0 : NewRatio,
       FLAG_IS_DEFAULT(SurvivorRatio) ? 0 : SurvivorRatio,
       MaxTenuringThreshold,
+      FLAG_IS_DEFAULT(MaxGCPauseMillis) ? 0 : MaxGCPauseMillis,
+      ConcGCThreads,
       ParallelGCThreads > 0,
       UseTransparentHugePages,
       AlwaysPreTouch,

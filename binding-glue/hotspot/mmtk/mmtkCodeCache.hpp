@@ -13,6 +13,10 @@ enum class MMTkUnloads {
   UnusedCode,
   // Code is a root only where a frame runs it.
   ClassesAndCode,
+  // The same, but not before the remark of the cycle that is marking. Code that may refer to a
+  // young object is a root of each young collection, so a frame need not report it, and must not
+  // twice.
+  AtRemark,
 };
 
 class MMTkCodeCache : AllStatic {
@@ -27,7 +31,7 @@ class MMTkCodeCache : AllStatic {
   static void scan_thread(Thread* thread, OopClosure* slots, MMTkUnloads unloads);
   static void scan_stack_chunk(oopDesc* chunk, OopClosure* slots, MMTkUnloads unloads);
 
-  // On a worker, before a trace that unloads something.
+  // On a worker, before a trace that unloads something. It may follow one that was abandoned.
   static void begin_marking();
 
   // On workers, after a trace that unloads classes. The first says whether any class has gone, and

@@ -1,7 +1,9 @@
 #include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkHeap.hpp"
+#include "classfile/classLoaderData.inline.hpp"
 #include "gc/mmtk/mmtkArguments.hpp"
 #include "gc/mmtk/mmtkCardBarrierSet.hpp"
+#include "gc/mmtk/mmtkCycleThread.hpp"
 #include "gc/mmtk/mmtkMonitoring.hpp"
 #include "gc/mmtk/mmtkMutators.hpp"
 #include "gc/mmtk/mmtkObjectBarrierSet.hpp"
@@ -14,9 +16,11 @@
 #include "gc/shared/gcInitLogger.hpp"
 #include "gc/shared/scavengableNMethods.hpp"
 #include "gc/shared/tlab_globals.hpp"
+#include "memory/classLoaderMetaspace.hpp"
 #include "oops/compressedOops.hpp"
 #include "runtime/globals_extension.hpp"
 #include "runtime/init.hpp"
+#include "runtime/interfaceSupport.inline.hpp"
 #include "runtime/java.hpp"
 #include "runtime/vmThread.hpp"
 
@@ -25,6 +29,7 @@
 MMTkHeap::MMTkHeap(const MMTkSettings& settings, size_t compressed_reservation)
     : _name(settings.plan),
       _is_ours(settings.is_ours),
+      _has_pause_goal(settings.has_pause_goal),
       _compressed_reservation(compressed_reservation),
       _traits(),
       _monitoring(nullptr) {}
@@ -66,6 +71,9 @@ jint MMTkHeap::initialize() {
   MMTkRoots::initialize();
   MMTkTLABs::read_space();
   MMTk::calls().start_workers(UseDynamicNumberOfGCThreads);
+  if (_has_pause_goal) {
+    MMTkCycleThread::start();
+  }
   MMTkMutators::on_attach(Thread::current());
   GCInitLogger::print();
   return JNI_OK;
@@ -79,6 +87,24 @@ void MMTkHeap::post_initialize() {
   ThreadLocalAllocBuffer::set_max_size(max_tlab_size());
   if (!_traits.has_generations && FLAG_IS_DEFAULT(MinTLABSize)) {
     MinTLABSize = ThreadLocalAllocBuffer::alignment_reserve_in_bytes();
+  }
+}
+
+void MMTkHeap::stop() {
+  if (_has_pause_goal) {
+    MMTkCycleThread::thread()->stop();
+  }
+}
+
+void MMTkHeap::safepoint_synchronize_begin() {
+  if (_has_pause_goal) {
+    MMTk::calls().suspend_cycle();
+  }
+}
+
+void MMTkHeap::safepoint_synchronize_end() {
+  if (_has_pause_goal) {
+    MMTk::calls().resume_cycle();
   }
 }
 
@@ -154,8 +180,41 @@ HeapWord* MMTkHeap::mem_allocate(size_t words, bool* overhead_limit_exceeded) {
   }
 }
 
+// Returns false if the request is not one for a concurrent cycle.
+bool MMTkHeap::collects_concurrently(GCCause::Cause cause) {
+  if (!_has_pause_goal) {
+    return false;
+  }
+  if (cause == GCCause::_metadata_GC_threshold || MMTkRelease::is_for_code_cache(cause)) {
+    if (!MMTk::calls().is_marking()) {
+      MMTk::calls().request_cycle();
+    }
+    return true;
+  }
+  if (ExplicitGCInvokesConcurrent && GCCause::is_user_requested_gc(cause)) {
+    const uint64_t cycle = MMTk::calls().request_cycle();
+    ThreadBlockInVM blocked(JavaThread::current());
+    MMTk::calls().await_cycle(cycle);
+    return true;
+  }
+  return false;
+}
+
+// Under a pause goal the metaspace grows while a cycle unloads classes, unless it is at its limit.
+MetaWord* MMTkHeap::satisfy_failed_metadata_allocation(ClassLoaderData* loader, size_t words,
+                                                       Metaspace::MetadataType type) {
+  MetaWord* result = nullptr;
+  if (collects_concurrently(GCCause::_metadata_GC_threshold)) {
+    result = loader->metaspace_non_null()->expand_and_allocate(words, type);
+  }
+  if (result == nullptr && _is_ours) {
+    result = CollectedHeap::satisfy_failed_metadata_allocation(loader, words, type);
+  }
+  return result;
+}
+
 void MMTkHeap::collect(GCCause::Cause cause) {
-  if (!_traits.collects || MMTkRelease::is_stale_request(cause)) {
+  if (!_traits.collects || MMTkRelease::is_stale_request(cause) || collects_concurrently(cause)) {
     return;
   }
   const bool young = MMTkRelease::is_repeated_request(cause) || cause == GCCause::_wb_young_gc ||
@@ -207,6 +266,9 @@ GrowableArray<MemoryPool*> MMTkHeap::memory_pools() { return _monitoring->pools(
 
 void MMTkHeap::gc_threads_do(ThreadClosure* closure) const {
   MMTkWorkerThread::threads_do(closure);
+  if (MMTkCycleThread::thread() != nullptr) {
+    closure->do_thread(MMTkCycleThread::thread());
+  }
 }
 
 static void print_space(outputStream* st, const char* name, MMTkSpaceUsage space) {

@@ -13,6 +13,7 @@ class MMTkMonitoring;
 class MMTkHeap : public CollectedHeap {
   const char* const _name;
   const bool _is_ours;
+  const bool _has_pause_goal;
   const size_t _compressed_reservation;
   MMTkHeapTraits _traits;
   MMTkMonitoring* _monitoring;
@@ -20,6 +21,7 @@ class MMTkHeap : public CollectedHeap {
   MMTkCompressedOops choose_compressed_range() const;
   MMTkSpaceUsage total_usage() const;
   size_t unbacked_tlab_words() const;
+  bool collects_concurrently(GCCause::Cause cause);
 
   void initialize_serviceability() override;
   HeapWord* allocate_new_tlab(size_t min_words, size_t desired_words, size_t* words) override;
@@ -36,12 +38,18 @@ class MMTkHeap : public CollectedHeap {
   static MMTkHeap* heap() { return named_heap<MMTkHeap>(ThirdParty); }
   const MMTkHeapTraits& traits() const { return _traits; }
   bool is_ours() const { return _is_ours; }
+  bool has_pause_goal() const { return _has_pause_goal; }
   MMTkMonitoring* monitoring() const { return _monitoring; }
 
   Name kind() const override { return ThirdParty; }
   const char* name() const override { return _name; }
   jint initialize() override;
   void post_initialize() override;
+  void stop() override;
+
+  // Workers that read objects or classes beside the mutators must stop for every safepoint.
+  void safepoint_synchronize_begin() override;
+  void safepoint_synchronize_end() override;
 
   size_t capacity() const override { return total_usage().capacity; }
   size_t used() const override { return total_usage().used; }
@@ -62,11 +70,9 @@ class MMTkHeap : public CollectedHeap {
   void collect(GCCause::Cause cause) override;
   void do_full_collection(bool clear_all_soft_refs) override;
   void count_collection(bool was_full);
+  using CollectedHeap::record_whole_heap_examined_timestamp;
   MetaWord* satisfy_failed_metadata_allocation(ClassLoaderData* loader, size_t words,
-                                               Metaspace::MetadataType type) override {
-    return _is_ours ? CollectedHeap::satisfy_failed_metadata_allocation(loader, words, type)
-                    : nullptr;
-  }
+                                               Metaspace::MetadataType type) override;
 
   void register_nmethod(nmethod* method) override;
   void unregister_nmethod(nmethod* method) override;

@@ -27,6 +27,8 @@ static const char* const under_ours = " AlwaysPreTouch MetaspaceSize UseDynamicN
 static const char* const with_nursery = " MaxNewSize NewRatio NewSize";
 static const char* const under_ours_with_nursery =
     " AlwaysTenure DeferInitialCardMark MaxTenuringThreshold SurvivorRatio UseCondCardMark";
+static const char* const with_pause_goal =
+    " ConcGCThreads ExplicitGCInvokesConcurrent MaxGCPauseMillis";
 
 // HotSpot itself turns the first two off when it is given a tenuring threshold.
 static const char* const always_off =
@@ -43,6 +45,7 @@ static bool is_listed(const char* name, const char* list) {
 
 static bool applies(const char* name, const MMTkSettings& settings) {
   return is_listed(name, under_every_plan) || (settings.is_ours && is_listed(name, under_ours)) ||
+         (settings.has_pause_goal && is_listed(name, with_pause_goal)) ||
          (settings.has_nursery && is_listed(name, with_nursery)) ||
          (settings.is_ours && settings.has_nursery && is_listed(name, under_ours_with_nursery));
 }

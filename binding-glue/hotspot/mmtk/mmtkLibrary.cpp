@@ -1,5 +1,6 @@
 #include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkLibrary.hpp"
+#include "gc/mmtk/mmtkCycle.hpp"
 #include "gc/mmtk/mmtkPause.hpp"
 #include "gc/mmtk/mmtkRecord.hpp"
 #include "gc/mmtk/mmtkRelease.hpp"
@@ -48,6 +49,8 @@ static const MMTkUpcalls upcalls = {
     MMTkRoots::weak_handle_shares,
     MMTkRoots::update_weak_handles,
     MMTkPause::keeps_soft_referent,
+    MMTkCycle::on_step,
+    MMTkCycle::end_phase,
     MMTkRelease::is_object,
     run_in_vm,
     collect_in_full,

@@ -23,6 +23,8 @@ struct MMTkFlags {
   size_t new_ratio;
   size_t survivor_ratio;
   size_t max_tenuring_age;
+  size_t pause_goal;
+  size_t concurrent_workers;
   bool workers_given;
   bool huge_pages;
   bool pretouch;
@@ -38,6 +40,7 @@ struct MMTkSettings {
   bool is_ours;
   bool has_nursery;
   bool needs_two_words;
+  bool has_pause_goal;
 };
 
 struct MMTkCompressedOops {
@@ -118,7 +121,19 @@ struct MMTkHeapUsage {
 
 enum class MMTkRootGroup : int { ClassLoaders, CompiledCode, StrongHandles, WeakHandles };
 
-enum class MMTkRootScope : int { Young, Strong, All };
+enum class MMTkRootScope : int { Young, Strong, YoungAndStrong, All };
+
+enum class MMTkCycleStep : int {
+  Began,
+  MarkingBegins,
+  Remark,
+  FirstMixed,
+  Mixed,
+  WantsPause,
+  Outrun,
+  Finished,
+  Abandoned
+};
 
 enum class MMTkPhase : int { References, WeakHandles, Unloading, Reclaiming };
 
@@ -177,6 +192,8 @@ struct MMTkUpcalls {
   size_t (*weak_handle_shares)();
   void (*update_weak_handles)(size_t share, MMTkForwarder forwarder);
   bool (*keeps_soft_referent)(oopDesc* reference);
+  void (*on_cycle_step)(MMTkCycleStep step);
+  void (*end_concurrent_phase)(const char* name, uint64_t nanos, uint64_t cpu_nanos);
   bool (*is_valid_object)(void* object);
   void (*run_in_vm)(void (*action)(Thread* thread));
   void (*collect_in_full)();
@@ -205,6 +222,13 @@ struct MMTkCalls {
   MMTkOutcome (*collect)(bool full, bool may_unload);
   oopDesc* (*enqueue_references)(MMTkMutator* mutator, oopDesc* pending);
   bool (*may_be_young)(oopDesc* object);
+  bool (*may_move)(oopDesc* object);
+  uint64_t (*request_cycle)();
+  void (*await_cycle)(uint64_t number);
+  bool (*is_marking)();
+  bool (*cycle_wants_pause)();
+  void (*suspend_cycle)();
+  void (*resume_cycle)();
   MMTkHeapUsage (*usage)();
   void (*walk_heap)(void (*visit)(void* context, oopDesc* object), void* context);
 };

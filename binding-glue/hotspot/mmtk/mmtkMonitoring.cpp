@@ -34,7 +34,11 @@ MMTkMonitoring::Collector::Collector(const char* name, int ordinal)
     : bean(name), counters(new CollectorCounters(name, ordinal)) {}
 
 MMTkMonitoring::MMTkMonitoring()
-    : _young("MMTk Young", 0), _full("MMTk Full", 1), _pools(3), _start_ticks(0) {
+    : _young("MMTk Young", 0),
+      _full("MMTk Full", 1),
+      _cycles("MMTk Cycles"),
+      _pools(3),
+      _start_ticks(0) {
   create_pools();
   create_counters();
   update_counters();
@@ -54,6 +58,9 @@ void MMTkMonitoring::create_pools() {
     if (pool != old || !has_generations) {
       _young.bean.add_pool(pool);
     }
+  }
+  if (MMTkHeap::heap()->has_pause_goal()) {
+    _cycles.add_pool(old);
   }
 }
 
@@ -87,6 +94,9 @@ GrowableArray<GCMemoryManager*> MMTkMonitoring::managers() {
   GrowableArray<GCMemoryManager*> managers(2);
   managers.append(&_young.bean);
   managers.append(&_full.bean);
+  if (MMTkHeap::heap()->has_pause_goal()) {
+    managers.append(&_cycles);
+  }
   return managers;
 }
 
@@ -123,4 +133,16 @@ void MMTkMonitoring::end_collection(bool was_full) {
     collector.counters->last_exit_counter()->set_value(end_ticks);
   }
   update_counters();
+}
+
+void MMTkMonitoring::begin_cycle() {
+  _cycles.gc_begin(/*recordGCBeginTime=*/true, /*recordPreGCUsage=*/true,
+                   /*recordAccumulatedGCTime=*/true);
+}
+
+// Monitoring libraries know a concurrent phase by this cause, and do not count it as a pause.
+void MMTkMonitoring::end_cycle() {
+  _cycles.gc_end(/*recordPostGCUsage=*/true, /*recordAccumulatedGCTime=*/true,
+                 /*recordGCEndTime=*/true, /*countCollection=*/true, GCCause::_no_gc,
+                 /*allMemoryPoolsAffected=*/true, "end of GC cycle");
 }

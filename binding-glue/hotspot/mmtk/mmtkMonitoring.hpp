@@ -22,6 +22,8 @@ class MMTkMonitoring : public CHeapObj<mtGC> {
 
   Collector _young;
   Collector _full;
+  // Tools see it only if there is a pause goal.
+  GCMemoryManager _cycles;
   GrowableArrayCHeap<MemoryPool*, mtGC> _pools;
   MMTkGenerationCounters* _young_generation;
   MMTkGenerationCounters* _old_generation;
@@ -44,6 +46,10 @@ class MMTkMonitoring : public CHeapObj<mtGC> {
 
   void begin_collection();
   void end_collection(bool was_full);
+
+  // On one of MMTk's workers.
+  void begin_cycle();
+  void end_cycle();
 };
 
 #endif  // SHARE_GC_MMTK_MMTKMONITORING_HPP

@@ -14,9 +14,13 @@
 #include "gc/shared/gc_globals.hpp"
 #include "gc/shared/referencePolicy.hpp"
 #include "memory/resourceArea.hpp"
+#include "runtime/atomic.hpp"
 
 ReferencePolicy* MMTkPause::_soft_policy = nullptr;
 jlong MMTkPause::_soft_clock = 0;
+volatile jlong MMTkPause::_end_of_rest = 0;
+
+jlong MMTkPause::end_of_rest() { return Atomic::load(&_end_of_rest); }
 
 bool MMTkPause::keeps_soft_referent(oopDesc* reference) {
   return !_soft_policy->should_clear_reference(reference, _soft_clock);
@@ -24,8 +28,9 @@ bool MMTkPause::keeps_soft_referent(oopDesc* reference) {
 
 MMTkOutcome MMTkPause::trace(bool full, bool clear_soft_references) {
   AlwaysClearPolicy always;
-  LRUMaxHeapPolicy least_recently_used;
-  _soft_policy = &least_recently_used;
+  static ReferencePolicy* const least_recently_used = new LRUMaxHeapPolicy();
+  least_recently_used->setup();
+  _soft_policy = least_recently_used;
   if (clear_soft_references) {
     _soft_policy = &always;
   }
@@ -37,8 +42,9 @@ MMTkOutcome MMTkPause::trace(bool full, bool clear_soft_references) {
   const MMTkOutcome outcome = MMTk::calls().collect(full, unloading.may_unload_classes());
   MMTkRoots::after_collection();
 
-  _soft_policy = nullptr;
-  java_lang_ref_SoftReference::set_clock(os::javaTimeNanos() / NANOSECS_PER_MILLISEC);
+  _soft_policy = least_recently_used;
+  _soft_clock = os::javaTimeNanos() / NANOSECS_PER_MILLISEC;
+  java_lang_ref_SoftReference::set_clock(_soft_clock);
   Universe::swap_reference_pending_list(MMTk::calls().enqueue_references(
       MMTkMutators::current(), Universe::reference_pending_list()));
   return outcome;
@@ -77,7 +83,9 @@ bool MMTkPause::collect_once(bool full, bool clear_soft_references) {
   const MMTkOutcome outcome = trace(full, clear_soft_references);
   heap->count_collection(outcome.full);
   heap->monitoring()->end_collection(outcome.full);
-  MMTkOverhead::record(outcome, record.finish(outcome));
+  const Tickspan pause = record.finish(outcome);
+  MMTkOverhead::record(outcome, pause);
+  Atomic::store(&_end_of_rest, os::javaTimeNanos() + static_cast<jlong>(pause.nanoseconds()));
 
   MMTkRelease::log_heap_after_gc();
   verify_if(VerifyAfterGC, "After GC");

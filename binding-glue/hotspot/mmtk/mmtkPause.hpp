@@ -10,6 +10,7 @@ class ReferencePolicy;
 class MMTkPause : AllStatic {
   static ReferencePolicy* _soft_policy;
   static jlong _soft_clock;
+  static volatile jlong _end_of_rest;
 
   static MMTkOutcome trace(bool full, bool clear_soft_references);
   static bool collect_once(bool full, bool clear_soft_references);
@@ -19,7 +20,10 @@ class MMTkPause : AllStatic {
   // Returns whether the collection was full, which it may be unasked.
   static bool collect(bool full, bool clear_soft_references);
 
-  // On MMTk's workers.
+  // When the program will have run for as long as the last pause took, as `os::javaTimeNanos`.
+  static jlong end_of_rest();
+
+  // On MMTk's workers. Between pauses the policy is that of LRU, as the last pause left it.
   static bool keeps_soft_referent(oopDesc* reference);
 };
 

@@ -8,6 +8,7 @@
 #include "memory/metaspaceUtils.hpp"
 
 Ticks MMTkRecord::_entered[phase_count];
+const char* MMTkRecord::_label = nullptr;
 
 static const char* kind(bool full) { return full ? "Full" : "Young"; }
 
@@ -21,6 +22,7 @@ MMTkRecord::MMTkRecord(MMTkForecast forecast)
       _used_before(Universe::heap()->used()),
       _metaspace_before(MetaspaceUtils::get_combined_statistics()) {
   _timer.register_gc_start();
+  _label = nullptr;
   MMTkWorkerPhases::begin_pause(cause());
   for (Ticks& entered : _entered) {
     entered = Ticks();
@@ -75,7 +77,11 @@ Tickspan MMTkRecord::finish(const MMTkOutcome& outcome) {
   log_spaces();
   _timer.register_gc_end();
   const Tickspan pause = _timer.gc_end() - _timer.gc_start();
-  log_info(gc)("Pause %s (%s) %zuM->%zuM(%zuM) %.3fms", kind(outcome.full), cause(),
+  stringStream label;
+  if (_label != nullptr) {
+    label.print(" (%s)", _label);
+  }
+  log_info(gc)("Pause %s%s (%s) %zuM->%zuM(%zuM) %.3fms", kind(outcome.full), label.base(), cause(),
                _used_before / M, heap->used() / M, heap->capacity() / M,
                pause.seconds() * MILLIUNITS);
 

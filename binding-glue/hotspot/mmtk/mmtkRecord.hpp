@@ -20,6 +20,8 @@ class MMTkRecord : public StackObj {
   static const int phase_count = static_cast<int>(MMTkPhase::Reclaiming) + 1;
   // When each phase of the collection under way began, or zero if it was left out.
   static Ticks _entered[phase_count];
+  // What it does for a concurrent cycle, or null.
+  static const char* _label;
 
   const MMTkForecast _forecast;
   const MMTkHeapUsage _before;
@@ -41,6 +43,7 @@ class MMTkRecord : public StackObj {
   GCTracer* any_tracer() { return &_full; }
 
   // On one of MMTk's workers.
+  static void set_label(const char* label) { _label = label; }
   static void enter_phase(MMTkPhase phase) { _entered[static_cast<int>(phase)] = Ticks::now(); }
 };
 

@@ -34,6 +34,9 @@ class MMTkRelease : AllStatic {
   // Whether the request has become needless.
   static bool is_stale_request(GCCause::Cause cause);
 
+  // Whether it is the code cache that asks for a collection, to have unused code freed.
+  static bool is_for_code_cache(GCCause::Cause cause);
+
   // For checks and crash reports. It bears any address.
   static bool is_object(void* address);
 

@@ -51,28 +51,28 @@ class SlotReporter final : public OopClosure {
   void do_oop(narrowOop* slot) override { report(slot, 0); }
 };
 
-class MayBeYoung : public BoolObjectClosure {
+class MayMove : public BoolObjectClosure {
  public:
-  bool do_object_b(oop object) override { return MMTk::calls().may_be_young(object); }
-} may_be_young;
+  bool do_object_b(oop object) override { return MMTk::calls().may_move(object); }
+} may_move;
 
-// A loader stays marked as modified for as long as it may hold a young object.
+// A loader stays marked as modified for as long as a young collection may move one of its objects.
 class ModifiedLoader : public OopClosure {
   SlotReporter& _reporter;
-  bool _holds_young;
+  bool _holds_movable;
 
  public:
-  explicit ModifiedLoader(SlotReporter& reporter) : _reporter(reporter), _holds_young(false) {}
+  explicit ModifiedLoader(SlotReporter& reporter) : _reporter(reporter), _holds_movable(false) {}
 
   void scan(ClassLoaderData* loader) {
     loader->oops_do(this, ClassLoaderData::_claim_none, /*clear_modified_oops=*/true);
-    if (_holds_young) {
+    if (_holds_movable) {
       loader->record_modified_oops();
     }
   }
 
   void do_oop(oop* slot) override {
-    _holds_young = _holds_young || (*slot != nullptr && may_be_young.do_object_b(*slot));
+    _holds_movable = _holds_movable || (*slot != nullptr && may_move.do_object_b(*slot));
     _reporter.do_oop(slot);
   }
 
@@ -135,8 +135,10 @@ using WeakHandles = Handles<OopStorageSet::WeakId>;
 StrongHandles* strong_pass = nullptr;
 WeakHandles* weak_pass = nullptr;
 
-// The one pass that clears weak handles in each collection. Only the VM thread may begin it.
+// The pass that clears weak handles in each collection, and the one that waits in case there is a
+// remark. Only the VM thread may begin a pass.
 WeakProcessor::Task* weak_handles = nullptr;
+WeakProcessor::Task* other_weak_handles = nullptr;
 uint weak_shares = 1;
 
 // The weak processor asks whether a slot's object is alive, and if so has the slot updated.
@@ -157,31 +159,38 @@ class WeakHandleUpdater {
 
 size_t list_class_loaders(MMTkRootScope scope) {
   struct Lister : CLDClosure {
-    bool only_modified;
+    bool (*is_wanted)(ClassLoaderData* loader);
     void do_cld(ClassLoaderData* loader) override {
-      if (!only_modified || loader->has_modified_oops()) {
+      if (is_wanted(loader)) {
         loaders->items.append(loader);
       }
     }
   } lister;
-  lister.only_modified = scope == MMTkRootScope::Young;
   loaders->items.clear();
-  if (scope == MMTkRootScope::Strong) {
+  lister.is_wanted = [](ClassLoaderData*) { return true; };
+  if (scope == MMTkRootScope::All) {
+    ClassLoaderDataGraph::cld_do(&lister);
+  } else if (scope == MMTkRootScope::Strong) {
     ClassLoaderDataGraph::always_strong_cld_do(&lister);
   } else {
+    lister.is_wanted = [](ClassLoaderData* loader) { return loader->has_modified_oops(); };
     ClassLoaderDataGraph::cld_do(&lister);
+  }
+  if (scope == MMTkRootScope::YoungAndStrong) {
+    lister.is_wanted = [](ClassLoaderData* loader) { return !loader->has_modified_oops(); };
+    ClassLoaderDataGraph::always_strong_cld_do(&lister);
   }
   return loaders->shares();
 }
 
 void scan_class_loader(ClassLoaderData* loader, MMTkRootScope scope, SlotReporter& reporter) {
-  if (scope == MMTkRootScope::Young) {
+  if (scope == MMTkRootScope::All) {
+    loader->oops_do(&reporter, ClassLoaderData::_claim_none);
+  } else if (scope != MMTkRootScope::Strong && loader->has_modified_oops()) {
     ModifiedLoader(reporter).scan(loader);
-  } else if (scope == MMTkRootScope::Strong) {
+  } else {
     // The trace claims loaders as it reaches them, and may have come first.
     loader->oops_do(&reporter, ClassLoaderData::_claim_strong);
-  } else {
-    loader->oops_do(&reporter, ClassLoaderData::_claim_none);
   }
 }
 
@@ -190,10 +199,10 @@ size_t list_compiled_code(MMTkRootScope scope) {
     void do_nmethod(nmethod* method) override { methods->items.append(method); }
   } lister;
   methods->items.clear();
-  if (scope == MMTkRootScope::Young) {
-    MMTkCodeCache::young_do(&lister);
-  } else if (scope == MMTkRootScope::All) {
+  if (scope == MMTkRootScope::All) {
     MMTkCodeCache::all_do(&lister);
+  } else if (scope != MMTkRootScope::Strong) {
+    MMTkCodeCache::young_do(&lister);
   }
   return methods->shares();
 }
@@ -203,13 +212,35 @@ size_t list_compiled_code(MMTkRootScope scope) {
 void MMTkRoots::initialize() {
   loaders = new SharedList<ClassLoaderData*>();
   methods = new SharedList<nmethod*>();
-  ScavengableNMethods::initialize(&may_be_young);
+  ScavengableNMethods::initialize(&may_move);
 }
 
 void MMTkRoots::before_collection() {
   DerivedPointerTable::clear();
   weak_shares = WeakHandles::shares();
-  weak_handles = ::new (NEW_RESOURCE_OBJ(WeakProcessor::Task)) WeakProcessor::Task(weak_shares);
+  auto begin_pass = [] {
+    return ::new (NEW_RESOURCE_OBJ(WeakProcessor::Task)) WeakProcessor::Task(weak_shares);
+  };
+  weak_handles = begin_pass();
+  const bool may_remark = MMTkHeap::heap()->has_pause_goal() && MMTk::calls().is_marking();
+  other_weak_handles = may_remark ? begin_pass() : nullptr;
+}
+
+void MMTkRoots::begin_remark() {
+  swap(weak_handles, other_weak_handles);
+  while (mend_code()) {
+  }
+}
+
+void MMTkRoots::list_movable() {
+  struct : CLDClosure {
+    void do_cld(ClassLoaderData* loader) override { loader->record_modified_oops(); }
+  } each_loader;
+  ClassLoaderDataGraph::cld_do(&each_loader);
+  struct : NMethodClosure {
+    void do_nmethod(nmethod* method) override { ScavengableNMethods::register_nmethod(method); }
+  } each_method;
+  MMTkCodeCache::all_do(&each_method);
 }
 
 // The table has taken over the slots of derived pointers, and must not see them again.
@@ -218,6 +249,9 @@ void MMTkRoots::before_second_scan() { DerivedPointerTable::set_active(false); }
 void MMTkRoots::after_collection() {
   weak_handles->report_num_dead();
   weak_handles->~Task();
+  if (other_weak_handles != nullptr) {
+    other_weak_handles->~Task();
+  }
   DerivedPointerTable::update_pointers();
   while (mend_code()) {
   }

@@ -14,6 +14,12 @@ class MMTkRoots : AllStatic {
   static void before_collection();
   static void after_collection();
 
+  // On a worker, once the roots of a young collection are final and before anything is unloaded.
+  static void begin_remark();
+  // On a worker, before a cycle's first mixed collection: has young collections scan the loaders
+  // and the code that refer to what it may evacuate.
+  static void list_movable();
+
   // On the VM thread, for a heap walk: all but the threads' own, weak ones too.
   static void scan_all(MMTkSlotSink sink);
 

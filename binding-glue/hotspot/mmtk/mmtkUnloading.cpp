@@ -40,6 +40,15 @@ void MMTkUnloading::begin_full_trace() {
   }
 }
 
+void MMTkUnloading::begin_concurrent_marking() {
+  begin_full_trace();
+  _of_trace = MMTkUnloads::AtRemark;
+}
+
+MMTkUnloads MMTkUnloading::of_trace() {
+  return Thread::current()->is_VM_thread() ? MMTkUnloads::Nothing : _of_trace;
+}
+
 namespace {
 
 class IsReached : public BoolObjectClosure {
@@ -102,7 +111,7 @@ MMTkUnloading::~MMTkUnloading() {
     ClassLoaderDataGraph::purge(/*at_safepoint=*/true);
     MetaspaceGC::compute_new_size();
   }
-  if (_of_trace != MMTkUnloads::Nothing) {
+  if (_of_trace != MMTkUnloads::Nothing && _of_trace != MMTkUnloads::AtRemark) {
     _last_collection = Universe::heap()->total_collections();
     MMTkCodeCache::end_marking(_of_trace);
     _of_trace = MMTkUnloads::Nothing;

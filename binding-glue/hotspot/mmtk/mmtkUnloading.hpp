@@ -19,12 +19,18 @@ class MMTkUnloading : public StackObj {
   explicit MMTkUnloading(bool asked);
   ~MMTkUnloading();
 
-  // Whether this collection does, should it be full.
+  // Whether this collection does, should it be full or a remark.
   bool may_unload_classes() const { return _if_full == MMTkUnloads::ClassesAndCode; }
 
   // On a worker, before any root of a full collection is scanned.
   static void begin_full_trace();
-  static MMTkUnloads of_trace() { return _of_trace; }
+  // On a worker: before any root of a cycle's first collection is scanned, and before the weak
+  // processing of its remark.
+  static void begin_concurrent_marking();
+  static void begin_remark() { _of_trace = _if_full; }
+
+  // A heap walk is no trace, though one may come while a cycle is marking.
+  static MMTkUnloads of_trace();
 
   // The steps, on MMTk's workers. The first returns the number of shares for the second, which run
   // in parallel. Compiled code still reads the dead objects that it depended on.

@@ -11,10 +11,10 @@ namespace {
 JfrTicks pause_began;
 
 // Flight Recorder's instants can otherwise only be read from the clock.
-struct InstantOfPause : JfrTicks {
-  explicit InstantOfPause(uint64_t nanos) {
+struct Instant : JfrTicks {
+  Instant(const JfrTicks& from, jlong nanos) {
     const double ticks_per_nano = double(JfrTime::frequency()) / NANOSECS_PER_SEC;
-    _rep = pause_began.value() + static_cast<jlong>(nanos * ticks_per_nano);
+    _rep = from.value() + static_cast<jlong>(nanos * ticks_per_nano);
   }
 };
 
@@ -28,8 +28,8 @@ void report(const MMTkPhaseTimes* phase) {
     const MMTkThreadTime& thread = phase->threads[index];
     if (thread.worker >= 0 && EventGCPhaseParallel::is_enabled()) {
       EventGCPhaseParallel event(UNTIMED);
-      event.set_starttime(InstantOfPause(thread.start));
-      event.set_endtime(InstantOfPause(thread.start + thread.time));
+      event.set_starttime(Instant(pause_began, thread.start));
+      event.set_endtime(Instant(pause_began, thread.start + thread.time));
       event.commit(GCId::current(), static_cast<uint>(thread.worker), phase->name);
     }
   }
@@ -48,3 +48,15 @@ void MMTkWorkerPhases::begin_pause(const char* cause) {
 }
 
 void MMTkWorkerPhases::end_pause() { MMTk::calls().end_pause(is_reported ? report : nullptr); }
+
+void MMTkWorkerPhases::report_concurrent(const char* name, uint64_t nanos) {
+  if (EventGCPhaseConcurrent::is_enabled()) {
+    const JfrTicks now = JfrTicks::now();
+    EventGCPhaseConcurrent event(UNTIMED);
+    event.set_starttime(Instant(now, -static_cast<jlong>(nanos)));
+    event.set_endtime(now);
+    event.set_gcId(GCId::current());
+    event.set_name(name);
+    event.commit();
+  }
+}

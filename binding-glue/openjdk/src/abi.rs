@@ -25,6 +25,9 @@ pub struct Flags {
     pub new_ratio: usize,
     pub survivor_ratio: usize,
     pub max_tenuring_age: usize,
+    /// `MaxGCPauseMillis` and `ConcGCThreads`, or zero if not given.
+    pub pause_goal: usize,
+    pub concurrent_workers: usize,
     /// Whether `workers` is `ParallelGCThreads`, and not the number of CPUs.
     pub workers_given: bool,
     pub huge_pages: bool,
@@ -46,6 +49,8 @@ pub struct Settings {
     pub has_nursery: bool,
     /// Whether no object may be a single word.
     pub needs_two_words: bool,
+    /// Whether it collects the old generation in concurrent cycles.
+    pub has_pause_goal: bool,
 }
 
 /// An unmapped range for the heap, and how a reference into it is compressed.
@@ -179,7 +184,23 @@ pub enum RootScope {
     Young,
     /// Not those of the loaders and the compiled code that could be unloaded.
     Strong,
+    /// Those of both.
+    YoungAndStrong,
     All,
+}
+
+/// A `CycleEvent` without its details.
+#[repr(C)]
+pub enum CycleStep {
+    Began,
+    MarkingBegins,
+    Remark,
+    FirstMixed,
+    Mixed,
+    WantsPause,
+    Outrun,
+    Finished,
+    Abandoned,
 }
 
 /// The parts of a collection after its first trace, in order.
@@ -317,6 +338,9 @@ pub struct Upcalls {
     /// Once for each share in each collection. A call ends when no handles are left to claim.
     pub update_weak_handles: extern "C" fn(share: usize, Forwarder),
     pub keeps_soft_referent: extern "C" fn(ObjectReference) -> bool,
+    pub on_cycle_step: extern "C" fn(CycleStep),
+    /// With the nanoseconds that the phase took, and those of the workers' CPU time.
+    pub end_concurrent_phase: unsafe extern "C" fn(name: *const c_char, time: u64, cpu_time: u64),
     pub is_valid_object: extern "C" fn(ObjectReference) -> bool,
     /// From native code on a Java thread: runs `action` where no collection can be under way.
     pub run_in_vm: extern "C" fn(action: extern "C" fn(VMThread)),
@@ -352,6 +376,15 @@ pub struct Calls {
     pub enqueue_references:
         extern "C" fn(&mut Mutator, Option<ObjectReference>) -> Option<ObjectReference>,
     pub may_be_young: extern "C" fn(ObjectReference) -> bool,
+    /// The same, or the concurrent cycle under way may evacuate it.
+    pub may_move: extern "C" fn(ObjectReference) -> bool,
+    /// These six need a pause goal. They are those of `ConcurrentCycles`.
+    pub request_cycle: extern "C" fn() -> u64,
+    pub await_cycle: extern "C" fn(u64),
+    pub is_marking: extern "C" fn() -> bool,
+    pub cycle_wants_pause: extern "C" fn() -> bool,
+    pub suspend_cycle: extern "C" fn(),
+    pub resume_cycle: extern "C" fn(),
     pub usage: extern "C" fn() -> HeapUsage,
     pub walk_heap: extern "C" fn(extern "C" fn(*mut c_void, ObjectReference), *mut c_void),
 }

@@ -4,7 +4,8 @@ use crate::abi::{hotspot, Forecast, Mutator, Outcome};
 use crate::binding::OpenJdk;
 use crate::fatal::refuse;
 use crate::heap::heap;
-use crate::{packets, pause, references, workers};
+use crate::{cycles, packets, pause, references, workers};
+use mmtk::numa::CycleEvent;
 use mmtk::scheduler::WorkBucketStage;
 use mmtk::util::alloc::AllocationError;
 use mmtk::util::{VMMutatorThread, VMThread, VMWorkerThread};
@@ -56,6 +57,10 @@ impl Collection<OpenJdk> for OpenJdk {
 
     fn resume_mutators(_worker: VMWorkerThread) {
         pause::end();
+    }
+
+    fn on_cycle_event(event: CycleEvent) {
+        cycles::on_event(event);
     }
 
     /// Only `harness_begin` blocks inside MMTk.

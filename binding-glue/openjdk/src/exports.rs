@@ -3,8 +3,8 @@
 use crate::abi::{hotspot, Calls, Upcalls, UPCALLS};
 use crate::heap::{self, heap};
 use crate::{
-    allocation, archive, barrier, collection, heap_walk, mutators, object, options, pause, phases,
-    references, startup, workers,
+    allocation, archive, barrier, collection, cycles, heap_walk, mutators, object, options, pause,
+    phases, references, startup, workers,
 };
 use mmtk::util::{VMMutatorThread, VMThread};
 use std::ffi::CString;
@@ -31,6 +31,13 @@ static CALLS: Calls = Calls {
     collect: collection::collect,
     enqueue_references: references::enqueue,
     may_be_young: pause::may_be_young,
+    may_move: pause::may_move,
+    request_cycle: cycles::request,
+    await_cycle: cycles::wait,
+    is_marking: cycles::is_marking,
+    cycle_wants_pause: cycles::wants_pause,
+    suspend_cycle: cycles::suspend,
+    resume_cycle: cycles::resume,
     usage: heap::usage,
     walk_heap: heap_walk::walk,
 };

@@ -1,7 +1,7 @@
 //! The JVM's flags for the shape of the heap, as options of the plans that read them.
 
 use crate::abi::Flags;
-use mmtk::numa;
+use mmtk::numa::{self, SchedulerChoice};
 use mmtk::util::options::PlanSelector::{self, *};
 use mmtk::util::options::{NurserySize, Options};
 use std::ops::RangeInclusive;
@@ -37,6 +37,13 @@ pub fn apply(flags: &Flags, heap: &RangeInclusive<usize>, options: &mut Options)
             options
                 .max_tenuring_age
                 .set(flags.max_tenuring_age.min(GREATEST_AGE));
+        }
+        // Under MMTk's scheduler the flag is ignored, with a warning.
+        if !options.pause_goal.was_set() && *options.scheduler != SchedulerChoice::Stock {
+            options.pause_goal.set(flags.pause_goal);
+        }
+        if flags.concurrent_workers > 0 && !options.concurrent_threads.was_set() {
+            options.concurrent_threads.set(flags.concurrent_workers);
         }
     }
     if is_ours(plan) && !options.pretouch.was_set() {

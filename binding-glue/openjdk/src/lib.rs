@@ -9,6 +9,7 @@ mod archive;
 mod barrier;
 mod binding;
 mod collection;
+mod cycles;
 mod exports;
 mod fatal;
 mod generation_flags;

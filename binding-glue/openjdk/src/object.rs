@@ -59,7 +59,8 @@ struct OopMap {
     count: u32,
 }
 
-/// Reads a field that no thread writes during a collection.
+/// Reads a field that no thread writes during a collection. Beside the mutators, a few that are null at
+/// first may be set meanwhile, and a marker may go by either value.
 #[inline(always)]
 fn read<T: Copy>(holder: Address, offset: usize) -> T {
     // SAFETY: every caller in this module passes an object or a class, and the offset that HotSpot
@@ -275,7 +276,7 @@ fn scan_loader(data: Address, visitor: &mut impl SlotVisitor<JavaSlot>) {
         visit_reported(visitor, |sink| (hotspot().scan_loader)(data, sink));
     }
     // SAFETY: `data` is a `ClassLoaderData`, whose claim HotSpot changes only atomically while
-    // workers trace.
+    // workers trace or mark.
     let claimed: &AtomicU32 = unsafe { (data + LAYOUT.get().loader_data_claim).as_ref() };
     if claimed.load(Relaxed) == 0 {
         claim(data, visitor);

@@ -175,6 +175,7 @@ fn settings(options: &Options) -> Result<Settings, String> {
         has_nursery: generation_flags::has_nursery(plan),
         // It marks an object's first and last word in one bitmap.
         needs_two_words: plan == PlanSelector::Compressor,
+        has_pause_goal: *options.pause_goal > 0 && mmtk::numa::is_generational(plan) == Some(true),
     })
 }
 

@@ -18,9 +18,31 @@ static HANDED_OVER: Condvar = Condvar::new();
 /// Changes with `COLLECTING`.
 static MAY_UNLOAD: AtomicBool = AtomicBool::new(false);
 
-/// Whether the collection under way is young. It is set before the scheduler opens the stages that
+/// Whether the collection under way is young, and has not come to a remark. It is set before the scheduler opens the stages that
 /// read it, and saves them a dynamic call for every reference.
 static YOUNG: AtomicBool = AtomicBool::new(false);
+
+/// Whether a concurrent cycle is marking. It changes as `YOUNG` does.
+static MARKING: AtomicBool = AtomicBool::new(false);
+
+pub fn is_marking() -> bool {
+    MARKING.load(Relaxed)
+}
+
+pub fn set_marking(is_marking: bool) {
+    MARKING.store(is_marking, Relaxed);
+}
+
+/// For the rest of this pause, references and classes are treated as in a full collection.
+pub fn begin_remark() {
+    set_marking(false);
+    YOUNG.store(false, Relaxed);
+}
+
+/// Whether a trace of the whole heap, in a pause or not, is followed by the unloading of classes.
+pub fn may_unload() -> bool {
+    MAY_UNLOAD.load(Relaxed)
+}
 
 pub fn is_collecting() -> bool {
     COLLECTING.load(Relaxed)
@@ -39,7 +61,7 @@ pub fn young_generations() -> Option<&'static GenerationalHeap> {
 
 /// Whether the collection under way unloads classes, and the compiled code that refers to them.
 pub fn is_unloading() -> bool {
-    MAY_UNLOAD.load(Relaxed) && !mmtk::numa::is_young_collection(heap().mmtk)
+    may_unload() && !is_young()
 }
 
 /// Whether the object may be young once the collection under way, if any, is over.
@@ -49,6 +71,14 @@ pub extern "C" fn may_be_young(object: ObjectReference) -> bool {
         // The other plans promote every survivor, or have no young objects. Code that is listed as
         // holding one is slow to unload, because HotSpot searches the list.
         None => heap().has_nursery && !is_collecting(),
+    }
+}
+
+/// Whether a young or a mixed collection may move the object.
+pub extern "C" fn may_move(object: ObjectReference) -> bool {
+    match heap().generations {
+        Some(generations) => generations.may_move(object.to_raw_address()),
+        None => may_be_young(object),
     }
 }
 

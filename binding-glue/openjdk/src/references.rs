@@ -10,6 +10,8 @@
 //!    Each share links its own pending references into a chain.
 //! 4. A compacting plan then scans everything again, referents included, and calls `forward`.
 //! 5. After the collection, `enqueue` joins the chains to the pending list.
+//!
+//! The remark of a concurrent cycle repeats steps 1 to 3, for the old references that marking has deferred.
 
 use crate::abi::{hotspot, Forwarder, Mutator, Phase};
 use crate::binding::OpenJdk;
@@ -70,7 +72,30 @@ pub fn counts() -> [usize; 4] {
 }
 
 pub fn start_discovery() {
+    OUTCOME.lock().unwrap().counts = [0; 4];
+    resume_discovery();
+}
+
+/// For the remark of a concurrent cycle.
+pub fn resume_discovery() {
     DISCOVERING.store(true, Relaxed);
+}
+
+/// The strength and the referent of a reference that could be cleared.
+fn if_active(reference: Reference) -> Option<(Strength, ObjectReference)> {
+    let (strength, referent) = (reference.strength()?, reference.referent().load()?);
+    let is_inactive = strength == Strength::Final && reference.next().load().is_some();
+    (!is_inactive).then_some((strength, referent))
+}
+
+fn is_kept(reference: Reference, strength: Strength) -> bool {
+    strength == Strength::Soft && (hotspot().keeps_soft_referent)(reference.0)
+}
+
+/// The referent, if concurrent marking is to leave it to the remark.
+pub fn deferred_referent(reference: Reference) -> Option<ObjectReference> {
+    let (strength, referent) = if_active(reference)?;
+    (!is_kept(reference, strength)).then_some(referent)
 }
 
 /// Whether the reference is left to `process`. If not, the caller traces its referent.
@@ -78,15 +103,13 @@ pub fn discover(worker: VMWorkerThread, reference: Reference) -> bool {
     if !DISCOVERING.load(Relaxed) {
         return false;
     }
-    let (Some(strength), Some(referent)) = (reference.strength(), reference.referent().load())
-    else {
+    let Some((strength, referent)) = if_active(reference) else {
         return false;
     };
     let young = pause::young_generations();
     let is_strong = young.is_some_and(|young| !young.is_young(referent.to_raw_address()))
         || is_reached(referent)
-        || strength == Strength::Final && reference.next().load().is_some()
-        || strength == Strength::Soft && (hotspot().keeps_soft_referent)(reference.0);
+        || is_kept(reference, strength);
     if !is_strong {
         // SAFETY: MMTk passes the thread of the worker that is running this scan.
         unsafe { workers::discovered_by(worker) }.add(strength, reference);
@@ -107,8 +130,9 @@ impl Outcome {
             // SAFETY: discovery is over, and only one worker runs `process`.
             std::mem::take(&mut unsafe { workers::discovered_by(worker) }.0[strength as usize])
         }));
-        self.counts[strength as usize] = shares.iter().map(Vec::len).sum();
-        if are_few(self.counts[strength as usize]) {
+        let count = shares.iter().map(Vec::len).sum();
+        self.counts[strength as usize] += count;
+        if are_few(count) {
             shares
                 .into_iter()
                 .for_each(|share| note(self, process(share)));

@@ -2,6 +2,7 @@
 //!
 //! In a collection that unloads classes, most loaders and compiled code are no roots. The trace
 //! reaches a loader through its objects, and what is left of both is updated as a weak table is.
+//! While a concurrent cycle marks, young collections report those roots too.
 
 use crate::abi::{hotspot, RootGroup, RootScope, SlotSink};
 use crate::binding::OpenJdk;
@@ -21,6 +22,12 @@ fn scope() -> RootScope {
     let mmtk = heap().mmtk;
     if pause::is_unloading() {
         RootScope::Strong
+    } else if pause::is_marking() {
+        if pause::may_unload() {
+            RootScope::YoungAndStrong
+        } else {
+            RootScope::All
+        }
     } else if mmtk::numa::is_young_collection(mmtk) && !*mmtk.get_options().verify {
         // Verification traces the whole heap, and so needs the other roots too.
         RootScope::Young

@@ -30,6 +30,24 @@ impl Scanning<OpenJdk> for OpenJdk {
         object::scan_strongly(object, visitor);
     }
 
+    fn can_mark_concurrently() -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn scan_object_concurrently<V: SlotVisitor<JavaSlot>>(
+        _worker: VMWorkerThread,
+        object: ObjectReference,
+        visitor: &mut V,
+    ) -> Option<ObjectReference> {
+        let mut deferred = None;
+        object::scan(object, visitor, |reference| {
+            deferred = references::deferred_referent(reference);
+            deferred.is_some()
+        });
+        deferred
+    }
+
     #[inline(always)]
     fn scan_metadata<V: SlotVisitor<JavaSlot>>(object: ObjectReference, visitor: &mut V) {
         object::scan_loaders(object, visitor);

@@ -1,4 +1,4 @@
-//! What a full collection found live: a mark for every word of every live small object.
+//! What a full collection or a concurrent cycle found live: a mark for every word of every live small object.
 //!
 //! The live bytes before any address of a region are then a table entry plus a count of bits. Marks
 //! do not show where one object ends and the next begins, so the marker also notes the start of
@@ -131,6 +131,14 @@ impl LiveMap {
             }
         }
         cut_near(fits)
+    }
+
+    /// Unmarks a large object, whose pages no other thread may be marking.
+    pub fn unmark_large(&self, pages: Range<Address>) {
+        let is_marked_whole = pages.end - pages.start <= LARGE_OBJECT_BYTES;
+        let first_card = pages.start..pages.start + CARD_BYTES;
+        self.marks
+            .clear(if is_marked_whole { pages } else { first_card });
     }
 
     /// Unmarks a part of the heap as [`SideTable::clear`] does.

@@ -8,7 +8,9 @@ use super::live_map::LiveMap;
 use crate::allocation::RegionAllocator;
 use crate::memory::{
     pieces, Bitmap, Cards, Lifetime, Memory, Role, SpacePolicy, CARD_BYTES, LARGE_OBJECT_BYTES,
+    WORD_BYTES,
 };
+use crate::object::{bytes_of, object_at};
 use crate::policies::large_objects::LargeObjects;
 use crate::policies::space::Policy;
 use crate::statistics::recording::Flow;
@@ -16,7 +18,7 @@ use crate::topology::NodeId;
 use crate::util::constants::BYTES_IN_PAGE;
 use crate::util::metadata::side_metadata::SideMetadataSpec;
 use crate::util::{Address, ObjectReference};
-use crate::vm::VMBinding;
+use crate::vm::{Scanning, VMBinding};
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -33,6 +35,8 @@ pub(crate) struct Mature {
     pub forwarding: Forwarding,
     /// Whether a full collection is under way. It changes only between the scheduler's stages.
     pub(super) collecting: AtomicBool,
+    /// The same for a remark, in which the marks say which old objects are live.
+    pub remarking: AtomicBool,
 }
 
 impl Mature {
@@ -50,6 +54,7 @@ impl Mature {
             cards: Cards::new(&memory, log_bits)?,
             forwarding: Forwarding::new(memory.clone(), live.clone())?,
             collecting: false.into(),
+            remarking: false.into(),
             live,
             large,
             memory,
@@ -79,6 +84,69 @@ impl Mature {
         Some(run)
     }
 
+    /// Whether an object is old, or is being promoted where it lies. The mutators may be running.
+    #[inline(always)]
+    pub fn is_old(&self, object: Address) -> bool {
+        match self.memory.regions.roles().of(object) {
+            Role::Old | Role::Retained => true,
+            Role::Large => self.large.is_old(object),
+            _ => false,
+        }
+    }
+
+    /// Whether concurrent marking has found an object dead, and it has yet to be swept. Nothing may read
+    /// such an object, since its class and what it refers to may be gone.
+    pub fn is_dead(&self, object: Address) -> bool {
+        let regions = &self.memory.regions;
+        regions.is_unswept(object, regions.role(object))
+            && self.is_old(object)
+            && !self.live.is_live(object)
+    }
+
+    /// Finds the live objects of one old region that lie on `runs` of cards, which are in order. It
+    /// gives an array for each run, with the part that lies on it, and any other object once.
+    #[inline(always)]
+    pub fn for_each_on_cards<VM: VMBinding>(
+        &self,
+        runs: &[Range<Address>],
+        mut visit: impl FnMut(ObjectReference, Option<Range<Address>>),
+    ) {
+        let Some(first) = runs.first() else { return };
+        let region = self.memory.regions.around(first.start).start;
+        let has_dead = self.memory.regions.is_unswept(region, Role::Old);
+        let (mut visited_to, mut searched_to, mut overhanging) = (region, region, None);
+        for run in runs {
+            overhanging = self.starts.last_set(searched_to..run.start).or(overhanging);
+            searched_to = run.start;
+            let mut next = visited_to.max(overhanging.unwrap_or(run.start));
+            loop {
+                let start = self.starts.find(true, next..run.end);
+                if start == run.end {
+                    break;
+                }
+                next = start + WORD_BYTES;
+                if has_dead && !self.live.is_live(start) {
+                    continue;
+                }
+                let object = object_at(start);
+                if VM::VMScanning::is_reference_array(object) {
+                    let end = start + bytes_of::<VM>(object);
+                    visit(object, Some(start.max(run.start)..end.min(run.end)));
+                } else if start >= run.start || start + bytes_of::<VM>(object) > run.start {
+                    visit(object, None);
+                    visited_to = next;
+                }
+            }
+        }
+    }
+
+    /// Forgets the objects of an old region that is to be freed or evacuated.
+    pub fn forget_objects(&self, region: Address) {
+        self.starts.clear(self.memory.regions.around(region));
+        self.cards
+            .clear_log_bits(self.memory.regions.around(region));
+    }
+
     /// Forgets the objects and dirty cards of a region that the caller holds.
     pub(super) fn wipe(&self, region: Address) {
         self.starts.clear(self.memory.regions.around(region));
@@ -101,23 +169,22 @@ impl Mature {
     }
 
     /// The parts of the heap that `clear_tables` takes. Each has whole pages of every table.
-    pub(super) fn table_parts(&self) -> impl Iterator<Item = Range<Address>> {
+    pub fn table_parts(&self) -> impl Iterator<Item = Range<Address>> {
         pieces(self.memory.used_addresses(), 256 << 20)
     }
 
     /// Forgets the marks and the new addresses in one part, and gives their memory back.
-    pub(super) fn clear_tables(&self, part: Range<Address>) {
+    pub fn clear_tables(&self, part: Range<Address>) {
         self.forwarding.clear(part.clone());
         self.live.clear(part);
     }
 
     /// Frees regions of small objects, old or young.
-    pub(super) fn free(&self, regions: &[Address]) {
+    pub fn free(&self, regions: &[Address]) {
         let table = &self.memory.regions;
         for &region in regions {
             if table.role(region) == Role::Old {
-                self.starts.clear(table.around(region));
-                self.cards.clear_log_bits(table.around(region));
+                self.forget_objects(region);
             }
         }
         self.memory.free_regions(regions.iter().copied());
@@ -148,7 +215,8 @@ impl<VM: VMBinding> Policy<VM> for Mature {
     }
 
     fn is_live(&self, object: ObjectReference) -> Option<bool> {
-        (self.collecting.load(Relaxed)).then(|| self.live.is_live(object.to_raw_address()))
+        let has_marks = self.collecting.load(Relaxed) || self.remarking.load(Relaxed);
+        has_marks.then(|| self.live.is_live(object.to_raw_address()))
     }
 
     fn forwarded(&self, object: ObjectReference) -> Option<ObjectReference> {

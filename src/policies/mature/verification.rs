@@ -1,6 +1,6 @@
 //! What `MMTK_VERIFY` asks of a heap of old, young and large regions: no header is left forwarded,
-//! and before a collection the cards, if the plan scans any, show every reference from an old object
-//! to a young one.
+//! concurrent marking has missed nothing, and before a collection the cards, if the plan scans any,
+//! show every reference from an old object to a young one or to one that is to be evacuated.
 
 use super::old_space::Mature;
 use crate::memory::{Role, Span};
@@ -64,6 +64,9 @@ impl<VM: VMBinding> Rules<VM> for RegionRules<'_> {
         if self.scans_cards && role == Role::Old && !self.mature.starts.get(start) {
             return Err("which is not the start of an old object");
         }
+        if self.mature.is_dead(start) {
+            return Err("which concurrent marking did not reach");
+        }
         if memory.committed_in(start..start + 1usize) == 0 {
             return Err("whose page is not committed");
         }
@@ -93,6 +96,8 @@ impl<VM: VMBinding> Rules<VM> for RegionRules<'_> {
         };
         if self.mature.cards.any_dirty(cards) {
             Ok(())
+        } else if self.mature.memory.regions.role(target.to_raw_address()) == Role::Evacuated {
+            Err("which is to be evacuated, but no remembered card leads to it")
         } else {
             Err("which is young, but no write barrier remembered the store")
         }

@@ -5,8 +5,8 @@
 //! stays dirty. What this collection promotes lies outside every area.
 
 use super::scavenge::Scavenge;
-use crate::memory::{pieces, Role, WORD_BYTES};
-use crate::object::{bytes_of, object_at};
+use crate::memory::{pieces, Role};
+use crate::object::object_at;
 use crate::scheduler::{GCWorkScheduler, WorkBucketStage};
 use crate::scheduling::packet;
 use crate::tracing::tracer::{Closure, Tracer};
@@ -85,7 +85,8 @@ impl<VM: VMBinding> Scavenge<VM> {
         });
         let small = old.map(|region| regions.filled(region));
         let mut areas = small.map(|cards| Area { cards, large: None }).collect_vec();
-        for pages in self.mature.large.old_objects_touching(&runs) {
+        let large = self.mature.large.old_objects_touching(&runs).into_iter();
+        for pages in large.filter(|pages| !self.mature.is_dead(pages.start)) {
             let object = object_at(pages.start);
             let area = |cards| Area {
                 cards,
@@ -132,48 +133,30 @@ impl<VM: VMBinding> Scavenge<VM> {
 
 impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
     fn scan_areas(&mut self, areas: &[Area], candidates: &Candidates) {
-        let mut runs = Vec::new();
+        let (mature, mut runs) = (&*self.closure.mature, Vec::new());
         for area in areas {
             runs.clear();
             for cards in candidates.within(area.cards.clone()) {
-                self.closure.mature.cards.take_dirty(cards, &mut runs);
+                mature.cards.take_dirty(cards, &mut runs);
             }
+            if runs.is_empty() {
+                continue;
+            }
+            self.local.note_cards(area.large, &runs);
             match area.large {
-                None => self.scan_region(area.cards.start, &runs),
-                Some(_) if runs.is_empty() => {}
+                None => mature.for_each_on_cards::<VM>(&runs, |object, elements| match elements {
+                    Some(elements) => self.trace_array(object, elements),
+                    None => {
+                        self.scan_strongly(object);
+                        self.drain_if_deep();
+                    }
+                }),
                 Some(array) if VM::VMScanning::is_reference_array(array) => {
                     for run in &runs {
                         self.trace_array(array, run.clone());
                     }
                 }
                 Some(object) => self.scan_strongly(object),
-            }
-        }
-    }
-
-    /// Scans arrays where they lie on a dirty run, and other objects whole and once.
-    fn scan_region(&mut self, region: Address, runs: &[Range<Address>]) {
-        let starts = &self.closure.mature.starts;
-        let (mut scanned_to, mut searched_to, mut overhanging) = (region, region, None);
-        for run in runs {
-            overhanging = starts.last_set(searched_to..run.start).or(overhanging);
-            searched_to = run.start;
-            let mut next = scanned_to.max(overhanging.unwrap_or(run.start));
-            loop {
-                let start = starts.find(true, next..run.end);
-                if start == run.end {
-                    break;
-                }
-                next = start + WORD_BYTES;
-                let object = object_at(start);
-                if VM::VMScanning::is_reference_array(object) {
-                    let end = start + bytes_of::<VM>(object);
-                    self.trace_array(object, start.max(run.start)..end.min(run.end));
-                } else if start >= run.start || start + bytes_of::<VM>(object) > run.start {
-                    self.scan_strongly(object);
-                    scanned_to = next;
-                    self.drain_if_deep();
-                }
             }
         }
     }

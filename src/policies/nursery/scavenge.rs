@@ -7,17 +7,21 @@
 //! A region is *retained* if it is pinned, or if there is no room for the copy of one of its objects.
 //! From then on its objects are traced where they lie, and the bitmap of old objects' starts serves as
 //! their marks. A young large object is traced in place too.
+//!
+//! A mixed collection evacuates some old regions in the same way, and copies their objects to old ones.
 
-use super::age_table::{AgeTable, AGES};
+use super::age_table::AGES;
+use super::copier::Copier;
+use super::tally::Tally;
 use super::young_space::Nursery;
-use crate::allocation::{PromotionBuffer, RegionAllocator};
-use crate::memory::{Demand, Role, Roles, SpacePolicy, Span};
+use crate::memory::Role;
 use crate::object::{bytes_of, copy_words, object_at, Claim, Header};
+use crate::policies::concurrent::{Concurrent, HandOver, Need};
 use crate::policies::large_objects::Fate;
 use crate::policies::mature::Mature;
 use crate::scheduler::GCWorkScheduler;
-use crate::statistics::recording::{count, Flow};
-use crate::topology::NodeId;
+use crate::statistics::recording::Flow;
+use crate::tracing::marking::Marks;
 use crate::tracing::prefetch::prefetch_object;
 use crate::tracing::tracer::{Closure, Tracer};
 use crate::tracing::workers::{Locality, Workers};
@@ -26,125 +30,12 @@ use crate::vm::slot::Slot;
 use crate::vm::{ObjectModel, Scanning, VMBinding};
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub(crate) struct Scavenge<VM: VMBinding> {
     nursery: Arc<Nursery>,
     pub(super) mature: Arc<Mature>,
     workers: Workers<VM::VMSlot, Copier>,
-}
-
-/// A worker's buffers and counts, and its own copy of what the loop reads.
-#[derive(Clone, Copy)]
-pub(crate) struct Copier {
-    /// Where it copies to.
-    node: NodeId,
-    /// Whether each buffer comes from the next node, as it does without node-local copying.
-    wanders: bool,
-    heap: Span,
-    roles: Roles,
-    tenuring_age: usize,
-    survivor_buffer: PromotionBuffer,
-    old_buffer: PromotionBuffer,
-    ages: AgeTable,
-    /// Whether it has found no room for a copy.
-    has_failed: bool,
-}
-
-impl Copier {
-    fn new(nursery: &Nursery, node: NodeId, wanders: bool, tenuring_age: usize) -> Self {
-        Self {
-            node,
-            wanders,
-            heap: nursery.memory.span,
-            roles: nursery.memory.regions.roles(),
-            tenuring_age,
-            survivor_buffer: PromotionBuffer::EMPTY,
-            old_buffer: PromotionBuffer::EMPTY,
-            ages: AgeTable::default(),
-            has_failed: false,
-        }
-    }
-
-    /// The object's age, and whether it is to stay young. None if its region is retained.
-    #[inline(always)]
-    fn age<VM: VMBinding>(&self, object: ObjectReference) -> Option<(usize, bool)> {
-        let age = match self.roles.of(object.to_raw_address()) {
-            Role::Eden => 0,
-            Role::Retained => return None,
-            _ => match VM::VMObjectModel::age(object) {
-                // It may have had no room for an age when it was last copied.
-                Some(age) => usize::from(age).clamp(1, AGES - 1),
-                None => return Some((1, false)),
-            },
-        };
-        Some((age, age < self.tenuring_age))
-    }
-
-    /// Counts what it has copied into `space`, for the record of the pause.
-    fn record(&self, flow: Flow, space: &RegionAllocator, by_age: &[usize]) -> Demand {
-        let (policy, node, bytes) = (space.policy, self.node, by_age.iter().sum());
-        let is_spread = self.wanders || policy == SpacePolicy::Interleaved;
-        count(flow, (!is_spread).then_some(node), bytes as i64);
-        Demand {
-            policy,
-            node,
-            bytes,
-        }
-    }
-
-    fn next_node(&mut self, nursery: &Nursery) -> NodeId {
-        if self.wanders {
-            self.node = NodeId::new((self.node.index() + 1) % nursery.memory.topology.node_count());
-        }
-        self.node
-    }
-
-    #[inline(always)]
-    fn buffer(&mut self, is_young: bool) -> &mut PromotionBuffer {
-        if is_young {
-            &mut self.survivor_buffer
-        } else {
-            &mut self.old_buffer
-        }
-    }
-
-    /// Room for a copy that its buffer has refused, and whether that room is young.
-    fn find_room(
-        &mut self,
-        nursery: &Nursery,
-        bytes: usize,
-        stays_young: bool,
-    ) -> Option<(Address, bool)> {
-        let survivor = stays_young
-            .then(|| self.refill_survivor(nursery, bytes))
-            .flatten();
-        let to = survivor.or_else(|| self.old_buffer.allocate(bytes));
-        Some((
-            to.or_else(|| self.refill_old(nursery, bytes))?,
-            survivor.is_some(),
-        ))
-    }
-
-    fn refill_survivor(&mut self, nursery: &Nursery, bytes: usize) -> Option<Address> {
-        let node = self.next_node(nursery);
-        let mut wanted_buffer = false;
-        let start = self.survivor_buffer.refill(bytes, |least, desired| {
-            wanted_buffer = desired > least;
-            nursery.allocate_survivors(node, least, desired)
-        });
-        if start.is_none() && wanted_buffer {
-            self.tenuring_age = 0;
-        }
-        start
-    }
-
-    fn refill_old(&mut self, nursery: &Nursery, bytes: usize) -> Option<Address> {
-        let node = self.next_node(nursery);
-        let space = |least, desired| nursery.mature.allocate(node, least, desired);
-        let start = self.old_buffer.refill(bytes, space);
-        self.has_failed |= start.is_none();
-        start
-    }
 }
 
 impl<VM: VMBinding> Scavenge<VM> {
@@ -153,10 +44,12 @@ impl<VM: VMBinding> Scavenge<VM> {
         scheduler: &GCWorkScheduler<VM>,
         locality: Locality,
         local_copy: bool,
+        is_timed: bool,
     ) -> Self {
         let copier = |node| Copier::new(&nursery, node, !local_copy, 0);
         Self {
-            workers: Workers::new(scheduler, nursery.memory.clone(), locality, copier),
+            workers: Workers::new(scheduler, nursery.memory.clone(), locality, copier)
+                .timed(is_timed),
             mature: nursery.mature.clone(),
             nursery,
         }
@@ -164,11 +57,20 @@ impl<VM: VMBinding> Scavenge<VM> {
 
     /// Readies the regions and the workers, once the mutators have stopped. Objects of `tenuring_age`
     /// are promoted.
-    pub fn begin(&self, tenuring_age: usize) {
+    pub fn begin(&self, tenuring_age: usize, cycle: Option<(&'static Concurrent, Need)>) {
         self.nursery.begin_collection();
         self.workers.for_each(|copier| {
-            *copier = Copier::new(&self.nursery, copier.node, copier.wanders, tenuring_age)
+            let node = copier.node;
+            *copier = Copier::new(&self.nursery, node, copier.wanders, tenuring_age);
+            copier.hand_over = cycle.map(|(cycle, need)| HandOver::new(cycle, need, node).into());
         });
+    }
+
+    /// After the trace: what the workers still hold for the cycle.
+    pub fn take_hand_overs(&self) -> Vec<HandOver> {
+        let mut all = Vec::new();
+        (self.workers).for_each(|copier| all.extend(copier.hand_over.take().map(|boxed| *boxed)));
+        all
     }
 
     /// After the trace: adds the packets that free what is dead.
@@ -176,23 +78,26 @@ impl<VM: VMBinding> Scavenge<VM> {
         self.nursery.schedule_freeing(scheduler);
     }
 
-    /// After those. Returns the survivors, and whether any found no room.
-    pub fn finish(&self) -> (AgeTable, bool) {
+    /// After those. Returns what was done and, if it is timed, how long the busiest worker traced.
+    pub fn finish(&self) -> (Tally, Duration) {
         let (survivors, old) = (&self.nursery.survivors, &self.mature.allocator);
-        let (mut ages, mut has_failed, mut copies) = (AgeTable::default(), false, Vec::new());
+        let (mut tally, mut copies) = (Tally::default(), Vec::new());
         self.workers.for_each(|copier| {
             old.take_back(copier.old_buffer.unused());
             survivors.take_back(copier.survivor_buffer.unused());
-            copies.push(copier.record(Flow::Copied, survivors, &copier.ages.kept_young));
-            copies.push(copier.record(Flow::Promoted, old, &copier.ages.promoted));
-            ages += copier.ages;
-            has_failed |= copier.has_failed;
+            let Tally {
+                ages, evacuated, ..
+            } = copier.tally;
+            copies.push(copier.record(Flow::Copied, survivors, ages.kept_young.iter().sum()));
+            copies.push(copier.record(Flow::Promoted, old, ages.promoted.iter().sum()));
+            copies.push(copier.record(Flow::Copied, old, evacuated));
+            tally += copier.tally;
         });
         survivors.trim();
         old.trim();
         self.nursery.prefaulting.expect(copies);
         self.nursery.finish_collection();
-        (ages, has_failed)
+        (tally, self.workers.take_longest_time())
     }
 }
 
@@ -266,12 +171,16 @@ impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
         Header::<VM>::of(copy).restore(header);
         if is_young {
             VM::VMObjectModel::set_age(copy, age as u8 + 1);
-            self.local.ages.kept_young[age] += bytes;
+            self.local.tally.ages.kept_young[age] += bytes;
         } else {
             self.closure.mature.starts.set(to.start);
-            self.local.ages.promoted[age] += bytes;
+            let Tally {
+                ages, evacuated, ..
+            } = &mut self.local.tally;
+            *ages.promoted.get_mut(age).unwrap_or(evacuated) += bytes;
         }
         Header::<VM>::of(object).forward(copy);
+        self.local.note_survivor::<VM>(copy, is_young);
         Evacuation::Copied(copy, bytes)
     }
 
@@ -284,7 +193,8 @@ impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
         Header::<VM>::of(object).unclaim(header);
         if first {
             let age = VM::VMObjectModel::age(object).map_or(0, usize::from);
-            self.local.ages.promoted[age.min(AGES - 1)] += bytes_of::<VM>(object);
+            self.local.tally.ages.promoted[age.min(AGES - 1)] += bytes_of::<VM>(object);
+            self.local.note_survivor::<VM>(object, false);
         }
         first
     }
@@ -293,11 +203,22 @@ impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
     fn reach_large(&mut self, object: ObjectReference) -> bool {
         let (mature, start) = (&self.closure.mature, object.to_raw_address());
         let bytes = || bytes_of::<VM>(object);
-        let fate = mature.large.reach(start, bytes, self.local.tenuring_age);
-        if fate == Some(Fate::Promoted) {
+        let Some(fate) = mature.large.reach(start, bytes, self.local.tenuring_age) else {
+            return false;
+        };
+        if fate == Fate::Promoted {
             mature.cards.clean(start..start + bytes());
+            self.local.tally.large_promoted += bytes();
+            if mature.memory.regions.is_unswept(start, Role::Large) {
+                // Or the sweep would take it for dead.
+                mature.live.mark::<VM>(object, (), false);
+            }
         }
-        fate.is_some()
+        if VM::VMScanning::is_reference_array(object) {
+            self.local.tally.large_scanned += bytes();
+        }
+        (self.local).note_survivor::<VM>(object, fate == Fate::StaysYoung);
+        true
     }
 
     #[cold]
@@ -383,6 +304,8 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
         } else if role == Role::Large && tracer.closure.mature.large.is_young(address) {
             tracer.remember_in_advance(holder, slot);
             tracer.push(slot);
+        } else if let Some(hand_over) = &mut tracer.local.hand_over {
+            hand_over.note_reference::<VM>(holder, slot, target);
         }
     }
 
@@ -424,6 +347,13 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
             tracer.remember(slot);
         }
         scanned
+    }
+
+    fn keep_root(tracer: &mut Tracer<VM, Self>, root: ObjectReference) -> (ObjectReference, bool) {
+        if let Some(hand_over) = &mut tracer.local.hand_over {
+            hand_over.note_root(root);
+        }
+        Self::keep(tracer, root)
     }
 
     fn keep(tracer: &mut Tracer<VM, Self>, object: ObjectReference) -> (ObjectReference, bool) {

@@ -204,7 +204,7 @@ impl Nursery {
     }
 }
 
-/// A young collection decides the fate of young large objects too, and all else is live.
+/// A young collection decides the fate of young large objects too. All else is live, except in a remark.
 impl<VM: VMBinding> Policy<VM> for Nursery {
     const NAME: &'static str = "nursery";
     const MOVES: bool = true;
@@ -215,7 +215,9 @@ impl<VM: VMBinding> Policy<VM> for Nursery {
 
     fn is_live(&self, object: ObjectReference) -> Option<bool> {
         let start = object.to_raw_address();
-        (self.collecting.load(Relaxed)).then(|| match self.memory.regions.role(start) {
+        let is_by_marks = self.mature.remarking.load(Relaxed) && self.mature.is_old(start);
+        let answers = self.collecting.load(Relaxed) && !is_by_marks;
+        answers.then(|| match self.memory.regions.role(start) {
             Role::Large => !self.mature.large.is_unreached(start),
             role if !role.is_collected_young() => true,
             // The header comes first: a worker notes an object that stays before it ends its claim.

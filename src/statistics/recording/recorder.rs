@@ -99,7 +99,12 @@ impl Recorder {
     }
 
     fn now(&self) -> u64 {
-        self.origin.elapsed().as_nanos() as u64
+        self.nanos_until(Instant::now())
+    }
+
+    /// A time as the records have it.
+    pub fn nanos_until(&self, time: Instant) -> u64 {
+        (time - self.origin).as_nanos() as u64
     }
 
     fn binding_thread(&self) -> usize {

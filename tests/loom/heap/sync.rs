@@ -1,9 +1,9 @@
 //! What the included files import, in loom's versions.
 
-pub use loom::sync::atomic::{AtomicU64, AtomicUsize};
+pub use loom::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+pub use loom::sync::{Condvar, Mutex, MutexGuard};
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
-use std::sync::Mutex;
 
 pub type CachePadded<T> = T;
 
@@ -28,7 +28,7 @@ pub struct ArrayQueue<M> {
     capacity: usize,
     pushed: AtomicUsize,
     popped: AtomicUsize,
-    messages: Mutex<Vec<Option<M>>>,
+    messages: std::sync::Mutex<Vec<Option<M>>>,
 }
 
 impl<M> ArrayQueue<M> {
@@ -37,7 +37,7 @@ impl<M> ArrayQueue<M> {
             capacity,
             pushed: AtomicUsize::new(0),
             popped: AtomicUsize::new(0),
-            messages: Mutex::default(),
+            messages: Default::default(),
         }
     }
 

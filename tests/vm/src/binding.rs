@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use mmtk::memory_manager;
+use mmtk::numa::CycleEvent;
 use mmtk::scheduler::GCWorker;
 use mmtk::util::alloc::AllocationError;
 use mmtk::util::copy::{CopySemantics, GCWorkerCopyContext};
@@ -12,11 +13,13 @@ use mmtk::util::{Address, ObjectReference, VMMutatorThread, VMThread, VMWorkerTh
 use mmtk::vm::*;
 use mmtk::Mutator;
 
-use crate::config::{is_extended, our_heap, overlaps_roots};
+use crate::config::{is_extended, marks_concurrently, our_heap, overlaps_roots};
 use crate::object::WORD;
 use crate::slot::Slice;
 use crate::world::Member;
-use crate::{mmtk, outside_slot, pins, weak, world, Kind, Object, Shape, Slot, OUTSIDE_SLOTS};
+use crate::{
+    cycles, mmtk, outside_slot, pins, weak, world, Kind, Object, Shape, Slot, OUTSIDE_SLOTS,
+};
 
 thread_local! {
     /// Of the worker that the thread runs.
@@ -202,6 +205,23 @@ impl Scanning<Self> for TestVm {
         visit(Object(array), Object(array).fields_within(part), visitor);
     }
 
+    fn can_mark_concurrently() -> bool {
+        marks_concurrently()
+    }
+
+    #[inline]
+    fn scan_object_concurrently<V: SlotVisitor<Slot>>(
+        _: VMWorkerThread,
+        object: ObjectReference,
+        visitor: &mut V,
+    ) -> Option<ObjectReference> {
+        let object = Object(object);
+        let shape = object.shape();
+        visit_from(object, shape, shape.strong_fields().start, visitor);
+        let is_deferred = is_extended() && shape.kind == Kind::Weak;
+        Some(is_deferred.then(|| object.field(0).get())??.0)
+    }
+
     fn roots_may_overlap_trace() -> bool {
         overlaps_roots()
     }
@@ -262,6 +282,10 @@ impl Collection<Self> for TestVm {
 
     fn resume_mutators(_: VMWorkerThread) {
         world::resume();
+    }
+
+    fn on_cycle_event(event: CycleEvent) {
+        cycles::on_event(event);
     }
 
     fn block_for_gc(_: VMMutatorThread) {

@@ -40,6 +40,7 @@ pub struct Config {
     moves_large_objects: bool,
     has_large_buffers: bool,
     overlaps_roots: bool,
+    marks_concurrently: bool,
     options: Vec<(&'static str, String)>,
 }
 
@@ -64,6 +65,7 @@ impl Config {
             moves_large_objects: false,
             has_large_buffers: false,
             overlaps_roots: false,
+            marks_concurrently: false,
             options: Vec::new(),
         }
     }
@@ -97,6 +99,14 @@ impl Config {
         Self {
             overlaps_roots,
             ..self
+        }
+    }
+
+    /// Sets a pause goal, and has the binding support it.
+    pub fn pause_goal(self, milliseconds: usize) -> Self {
+        Self {
+            marks_concurrently: true,
+            ..self.option("pause_goal", milliseconds)
         }
     }
 
@@ -201,6 +211,10 @@ pub(crate) fn has_large_buffers() -> bool {
 
 pub(crate) fn overlaps_roots() -> bool {
     config().overlaps_roots
+}
+
+pub(crate) fn marks_concurrently() -> bool {
+    config().marks_concurrently
 }
 
 /// The heap, under NAPS, NumaGiC and BIBOP.

@@ -141,7 +141,7 @@ impl Object {
     }
 
     #[inline]
-    pub(crate) fn fields(self, indices: Range<usize>) -> Fields {
+    pub fn fields(self, indices: Range<usize>) -> Fields {
         Fields {
             object: self,
             indices,

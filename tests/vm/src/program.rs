@@ -7,7 +7,7 @@ use mmtk::AllocationSemantics::{self, Default as Ordinary, Immortal, Los, NonMov
 use crate::config::max_heap;
 use crate::object::{HEADER_BYTES, WORD};
 use crate::slot::field_bytes;
-use crate::{collections, mmtk, shared_root};
+use crate::{collections, concurrent_cycles, mmtk, shared_root};
 use crate::{
     Kind, Object, Pin, Pinning, Scope, Shadow, Shape, Slot, Tally, Thread, KIB, MIB, ROOTS,
 };
@@ -17,6 +17,14 @@ const SCRATCH: usize = 0;
 /// The shared root that lists the immortal objects, which upstream traces only if reachable.
 const IMMORTALS: usize = 0;
 const SUCCESSIVE_THREADS: usize = 3;
+
+/// Who does the concurrent work of a pause goal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Marker {
+    Workers,
+    /// The program, between its actions. With one thread and one worker, a seed then replays exactly.
+    Stepped,
+}
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -31,6 +39,8 @@ pub struct Program {
     pub semantics: &'static [AllocationSemantics],
     /// The ways in which the program pins objects now and then.
     pub pinning: &'static [Pinning],
+    /// Under a pause goal: the program then asks for cycles, and seldom for a full collection.
+    pub marker: Option<Marker>,
 }
 
 impl Program {
@@ -42,12 +52,16 @@ impl Program {
             live_bytes: 8 * MIB,
             semantics: &[Los, NonMoving, Immortal],
             pinning: &[],
+            marker: None,
         }
     }
 
     /// Runs to the end, and panics as soon as the heap differs from the shadow.
     pub fn run(&self, main: &mut Thread) -> Tally {
         let mut rng = Rng::with_seed(self.seed);
+        if self.marker == Some(Marker::Stepped) {
+            concurrent_cycles().suspend();
+        }
         // An empty heap trips a debug assertion in upstream's MarkCompact.
         let list_end = main.allocate(Shape::record(0, 0));
         Shadow::adopt(list_end, true);
@@ -102,6 +116,9 @@ impl Actor<'_> {
         for _ in 0..steps {
             self.limit_live_data();
             self.act();
+            if self.program.marker == Some(Marker::Stepped) && self.rng.u32(..3) == 0 {
+                self.thread.step_cycle(self.rng.usize(1..4));
+            }
             self.thread.poll();
         }
         for index in 0..ROOTS {
@@ -122,6 +139,7 @@ impl Actor<'_> {
             890..900 => self.add_list(self.program.live_bytes / 64, 0),
             900..903 => self.add_list(self.program.live_bytes / 2, 4 * KIB),
             903..933 if !self.program.pinning.is_empty() => self.change_pin(),
+            950..999 if self.program.marker.is_some() => self.advance_cycle(),
             903..985 => self.make_garbage(),
             roll => {
                 let scope = if roll < 996 {
@@ -133,6 +151,14 @@ impl Actor<'_> {
                 Some(())
             }
         }
+    }
+
+    fn advance_cycle(&mut self) -> Action {
+        if self.rng.u32(..6) == 0 {
+            concurrent_cycles().request();
+        }
+        self.thread.collect(Scope::Young);
+        Some(())
     }
 
     fn limit_live_data(&mut self) {

@@ -128,13 +128,13 @@ impl Shadow {
         });
     }
 
-    pub(crate) fn copy(&mut self, thread: &mut Thread, from: Fields, to: Fields) {
+    pub fn copy(&mut self, thread: &mut Thread, from: Fields, to: Fields) {
         let edges = self.node(from.object.id()).edges[from.indices.clone()].to_vec();
         self.node(to.object.id()).edges[to.indices.clone()].copy_from_slice(&edges);
         thread.copy(from, to);
     }
 
-    pub(crate) fn add_finaliser(&mut self, object: Object) {
+    pub fn add_finaliser(&mut self, object: Object) {
         self.finalisable.push(object.id());
         weak::register_finaliser(object);
     }

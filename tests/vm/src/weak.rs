@@ -13,8 +13,8 @@ use mmtk::util::{ObjectReference, VMWorkerThread};
 use mmtk::vm::{ObjectTracer, ReferenceGlue};
 use mmtk::{memory_manager, Mutator};
 
-use crate::config::{generational_heap, is_extended};
-use crate::{mmtk, Object, TestVm};
+use crate::config::{generational_heap, is_extended, marks_concurrently};
+use crate::{mmtk, Object, Scope, TestVm};
 
 struct Tables {
     discovered: Vec<Object>,
@@ -32,6 +32,8 @@ static TABLES: Mutex<Tables> = Mutex::new(Tables {
 });
 /// Changes only between phases of a collection, which the scheduler orders.
 static DISCOVERING: AtomicBool = AtomicBool::new(false);
+/// Whether only references to young objects are discovered, as a pause goal needs. It changes with that.
+static ONLY_YOUNG: AtomicBool = AtomicBool::new(false);
 
 fn tables() -> MutexGuard<'static, Tables> {
     TABLES.lock().unwrap()
@@ -59,7 +61,8 @@ pub(crate) fn next_finalised() -> Option<Object> {
     }
 }
 
-pub(crate) fn start_discovery() {
+pub(crate) fn start_discovery(scope: Scope) {
+    ONLY_YOUNG.store(scope == Scope::Young && marks_concurrently(), Relaxed);
     DISCOVERING.store(true, Relaxed);
 }
 
@@ -68,7 +71,11 @@ pub(crate) fn discover(holder: Object) -> bool {
     if !is_extended() {
         return true;
     }
-    let discovering = DISCOVERING.load(Relaxed);
+    let is_young = |referent: Object| {
+        generational_heap().is_some_and(|heap| heap.is_young(referent.address()))
+    };
+    let discovering = DISCOVERING.load(Relaxed)
+        && (!ONLY_YOUNG.load(Relaxed) || holder.field(0).get().is_some_and(is_young));
     if discovering {
         tables().discovered.push(holder);
     }

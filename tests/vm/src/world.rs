@@ -164,15 +164,19 @@ pub(crate) fn stop() {
     let world = world();
     assert!(!STOPPING.swap(true, Relaxed), "the world was stopped twice");
     drop(CHANGED.wait_while(world, |world| world.running > 0));
-    weak::start_discovery();
+    weak::start_discovery(scope());
 }
 
-pub(crate) fn resume() {
-    let scope = if numa::is_young_collection(mmtk()) {
+fn scope() -> Scope {
+    if numa::is_young_collection(mmtk()) {
         Scope::Young
     } else {
         Scope::Full
-    };
+    }
+}
+
+pub(crate) fn resume() {
+    let scope = scope();
     weak::remember_survivors(members()[0].mutator());
     if let Some(observe) = OBSERVER.get() {
         observe(scope);

@@ -8,6 +8,7 @@
 #include "gc/shared/gc_globals.hpp"
 #include "gc/shared/parallelCleaning.hpp"
 #include "gc/shared/scavengableNMethods.hpp"
+#include "gc/shared/scavengableNMethodsData.hpp"
 #include "runtime/thread.hpp"
 
 namespace {
@@ -22,6 +23,21 @@ class OnlyNMethods : public CodeBlobToOopClosure {
   void do_code_blob(CodeBlob* blob) override {
     if (blob->is_nmethod()) {
       _closure->do_nmethod(blob->as_nmethod());
+    }
+  }
+};
+
+class RunningOldCode : public CodeBlobClosure {
+  OopClosure* const _slots;
+
+ public:
+  explicit RunningOldCode(OopClosure* slots) : _slots(slots) {}
+
+  void do_code_blob(CodeBlob* blob) override {
+    nmethod* method = blob->as_nmethod_or_null();
+    if (method != nullptr && !ScavengableNMethodsData(method).on_list() &&
+        method->oops_do_try_claim()) {
+      method->oops_do(_slots);
     }
   }
 };
@@ -50,6 +66,10 @@ void MMTkCodeCache::young_do(NMethodClosure* closure) {
 void MMTkCodeCache::prune_young() { ScavengableNMethods::prune_nmethods(); }
 
 void MMTkCodeCache::scan_thread(Thread* thread, OopClosure* slots, MMTkUnloads unloads) {
+  if (unloads == MMTkUnloads::AtRemark) {
+    RunningOldCode running(slots);
+    return thread->oops_do(slots, &running);
+  }
   MarkingCodeBlobClosure running(slots, !CodeBlobToOopClosure::FixRelocations);
   thread->oops_do(slots, unloads == MMTkUnloads::ClassesAndCode ? &running : nullptr);
 }

@@ -97,6 +97,8 @@ bool MMTkRelease::is_stale_request(GCCause::Cause cause) {
   return GCLocker::should_discard(cause, Universe::heap()->total_collections());
 }
 
+bool MMTkRelease::is_for_code_cache(GCCause::Cause) { return false; }
+
 bool MMTkRelease::is_object(void* address) { return LocationPrinter::is_valid_obj(address); }
 
 void MMTkRelease::retire_tlab(Thread* thread, ThreadLocalAllocStats* stats) {

@@ -1,6 +1,6 @@
-// JDK 25 has no sweeper. A full collection marks the code that has a frame, on a stack or in a
-// stack chunk, and frees the code that refers to a dead object, is outdated or has long been
-// unused.
+// JDK 25 has no sweeper. A full collection or a cycle marks the code that has a frame, on a stack
+// or in a stack chunk, and frees the code that refers to a dead object, is outdated or has long
+// been unused.
 
 #include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkCodeCache.hpp"
@@ -12,18 +12,37 @@
 #include "gc/shared/gc_globals.hpp"
 #include "gc/shared/parallelCleaning.hpp"
 #include "gc/shared/scavengableNMethods.hpp"
+#include "gc/shared/scavengableNMethodsData.hpp"
 #include "gc/shared/workerThread.hpp"
+#include "runtime/safepoint.hpp"
 #include "runtime/thread.hpp"
 
 MMTK_PRIVATE_MEMBER(mmtk_set_worker_id, &WorkerThread::set_worker_id, void (*)(uint));
 
 namespace {
 
-class RunningCode : public MarkingNMethodClosure {
+class RunningCode : public NMethodClosure {
+  OopClosure* const _slots;
+  const MMTkUnloads _unloads;
+
  public:
-  RunningCode(OopClosure* slots, MMTkUnloads unloads)
-      : MarkingNMethodClosure(unloads == MMTkUnloads::ClassesAndCode ? slots : &do_nothing_cl,
-                              !NMethodToOopClosure::FixRelocations, /*keepalive_nmethods=*/true) {}
+  RunningCode(OopClosure* slots, MMTkUnloads unloads) : _slots(slots), _unloads(unloads) {}
+
+  void do_nmethod(nmethod* method) override {
+    const bool is_reported =
+        _unloads == MMTkUnloads::ClassesAndCode ||
+        (_unloads == MMTkUnloads::AtRemark && !ScavengableNMethodsData(method).on_list());
+    OopClosure* slots = is_reported ? _slots : &do_nothing_cl;
+    if (SafepointSynchronize::is_at_safepoint()) {
+      MarkingNMethodClosure once(slots, !NMethodToOopClosure::FixRelocations,
+                                 /*keepalive_nmethods=*/true);
+      once.do_nmethod(method);
+    } else {
+      // Code can be claimed only in a pause.
+      method->oops_do(slots);
+      method->mark_as_maybe_on_stack();
+    }
+  }
 };
 
 // The scope must begin before classes are unloaded, and the task after.
@@ -88,7 +107,11 @@ void MMTkCodeCache::scan_stack_chunk(oopDesc* chunk, OopClosure* slots, MMTkUnlo
   mmtk_scan_stack_chunk(chunk, slots, unloads != MMTkUnloads::Nothing ? &running : nullptr);
 }
 
-void MMTkCodeCache::begin_marking() { CodeCache::on_gc_marking_cycle_start(); }
+void MMTkCodeCache::begin_marking() {
+  if (!CodeCache::is_gc_marking_cycle_active()) {
+    CodeCache::on_gc_marking_cycle_start();
+  }
+}
 
 bool MMTkCodeCache::unload_classes(BoolObjectClosure* is_reached) {
   // The trace is over, and unloading requires that its claims on code are dropped.

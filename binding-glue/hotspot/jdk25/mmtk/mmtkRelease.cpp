@@ -128,6 +128,10 @@ bool MMTkRelease::is_repeated_request(GCCause::Cause) { return false; }
 
 bool MMTkRelease::is_stale_request(GCCause::Cause) { return false; }
 
+bool MMTkRelease::is_for_code_cache(GCCause::Cause cause) {
+  return cause == GCCause::_codecache_GC_threshold || cause == GCCause::_codecache_GC_aggressive;
+}
+
 // HotSpot's test refuses an archived object whose class has yet to be loaded.
 bool MMTkRelease::is_object(void* address) {
   HeapWord* const start = static_cast<HeapWord*>(address);

@@ -2,6 +2,7 @@
 
 mod capacity;
 mod checker;
+mod concurrent;
 mod drop_in;
 mod evacuation;
 mod generations;

@@ -118,6 +118,60 @@ fn numagic_keeps_the_heap_isomorphic_when_its_channels_are_full() {
     });
 }
 
+/// With a pause goal. Small regions give mixed collections something to choose from.
+fn run_with_cycles(config: Config, program: Program) {
+    let config = config
+        .option("scheduler", "node-local")
+        .option("verify", program.seed % 4 > 0);
+    let live_bytes = 4 * MIB;
+    run(
+        config.option("region_bytes", 256 * KIB),
+        Program {
+            live_bytes,
+            ..program
+        },
+    );
+    eprintln!("{:?}", cycles());
+    assert!(cycles().remarks > 0);
+}
+
+#[test]
+fn the_heap_stays_isomorphic_when_the_seed_steps_the_marker_between_mutations() {
+    for_each_seed(12, |seed| {
+        // Neither the goal nor the size of eden leaves anything to the clock.
+        let config = naps(seed).pause_goal(1_000_000).option("threads", 1);
+        let program = Program {
+            threads: 1,
+            marker: Some(Marker::Stepped),
+            ..Program::new(seed)
+        };
+        run_with_cycles(
+            config.option("nursery", format!("Fixed:{}", 4 * MIB)),
+            program,
+        );
+        assert!(cycles().mixed > 0);
+    });
+}
+
+#[test]
+fn the_heap_stays_isomorphic_while_workers_mark_beside_the_mutators() {
+    for_each_seed(21, |seed| {
+        let mut config = any_combination(seed).option("concurrent_threads", 1 + seed % 4);
+        if seed % 4 == 2 {
+            config = config.heap(12 * MIB, 12 * MIB);
+        }
+        let program = Program {
+            marker: Some(Marker::Workers),
+            pinning: [
+                &[][..],
+                &[Pinning::Transitive, Pinning::Root, Pinning::Call],
+            ][seed as usize % 2],
+            ..Program::new(seed)
+        };
+        run_with_cycles(config.pause_goal([1, 20][seed as usize / 2 % 2]), program);
+    });
+}
+
 #[test]
 fn bibop_keeps_the_heap_isomorphic_to_the_shadow_and_moves_nothing() {
     for_each_seed(18, |seed| {

@@ -49,6 +49,7 @@ fn assert_complete(file: &Value) {
         assert!(found.is_some(), "no {field} in {file}");
     }
     assert_eq!(file["workers"], 3);
+    assert_eq!(file.get("concurrent"), Some(&Value::Null));
     assert_eq!(file["collections"], json!({"young": 3, "full": 2}));
     let pause = |name: &str| file["pause_ms"][name].as_f64().unwrap();
     assert!(0.0 < pause("p50") && pause("p50") <= pause("p99"), "{file}");
