@@ -59,12 +59,17 @@ class MayMove : public BoolObjectClosure {
 // A loader stays marked as modified for as long as a young collection may move one of its objects.
 class ModifiedLoader : public OopClosure {
   SlotReporter& _reporter;
+  bool _reports_all;
   bool _holds_movable;
 
  public:
-  explicit ModifiedLoader(SlotReporter& reporter) : _reporter(reporter), _holds_movable(false) {}
+  explicit ModifiedLoader(SlotReporter& reporter)
+      : _reporter(reporter), _reports_all(false), _holds_movable(false) {}
 
+  // Concurrent marking scans a loader when it claims it. Until then the loader may yet be dead, so
+  // its old objects are no roots.
   void scan(ClassLoaderData* loader) {
+    _reports_all = loader->claimed();
     loader->oops_do(this, ClassLoaderData::_claim_none, /*clear_modified_oops=*/true);
     if (_holds_movable) {
       loader->record_modified_oops();
@@ -72,8 +77,11 @@ class ModifiedLoader : public OopClosure {
   }
 
   void do_oop(oop* slot) override {
-    _holds_movable = _holds_movable || (*slot != nullptr && may_move.do_object_b(*slot));
-    _reporter.do_oop(slot);
+    const bool is_movable = *slot != nullptr && may_move.do_object_b(*slot);
+    _holds_movable = _holds_movable || is_movable;
+    if (is_movable || _reports_all) {
+      _reporter.do_oop(slot);
+    }
   }
 
   void do_oop(narrowOop* slot) override { ShouldNotReachHere(); }
@@ -177,7 +185,13 @@ size_t list_class_loaders(MMTkRootScope scope) {
     ClassLoaderDataGraph::cld_do(&lister);
   }
   if (scope == MMTkRootScope::YoungAndStrong) {
-    lister.is_wanted = [](ClassLoaderData* loader) { return !loader->has_modified_oops(); };
+    lister.is_wanted = [](ClassLoaderData* loader) {
+      if (loader->has_modified_oops()) {
+        // It is listed already, and is now reported whole.
+        loader->try_claim(ClassLoaderData::_claim_strong);
+      }
+      return !loader->has_modified_oops();
+    };
     ClassLoaderDataGraph::always_strong_cld_do(&lister);
   }
   return loaders->shares();

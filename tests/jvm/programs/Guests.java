@@ -6,7 +6,7 @@ import java.util.function.Function;
 
 /** Defines one small class again and again, each time in a loader of its own. */
 final class Guests {
-  private static final byte[] CODE = code();
+  static final byte[] CODE = code();
 
   private Guests() {}
 

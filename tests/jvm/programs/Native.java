@@ -29,6 +29,9 @@ final class Native {
   /** Counts by a JVMTI iteration through the heap. */
   static native int countInstances(Class<?> type);
 
+  /** Redefines a class through JVMTI, and says whether that worked. */
+  static native boolean redefine(Class<?> type, byte[] code);
+
   /** Adds 1 to each element, pausing midway, inside one critical section. */
   static native void incrementCritically(int[] array);
 

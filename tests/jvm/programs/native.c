@@ -117,3 +117,19 @@ JNIEXPORT jint JNICALL Java_Native_countInstances(JNIEnv* env, jclass cls, jclas
              ? count
              : -1;
 }
+
+JNIEXPORT jboolean JNICALL Java_Native_redefine(JNIEnv* env, jclass cls, jclass type,
+                                                jbyteArray code) {
+  JavaVM* vm;
+  jvmtiEnv* jvmti;
+  (*env)->GetJavaVM(env, &vm);
+  (*vm)->GetEnv(vm, (void**)&jvmti, JVMTI_VERSION_1_2);
+  (*jvmti)->AddCapabilities(jvmti, &(jvmtiCapabilities){.can_redefine_classes = 1});
+  jbyte* bytes = (*env)->GetByteArrayElements(env, code, NULL);
+  jvmtiClassDefinition definition = {type, (*env)->GetArrayLength(env, code),
+                                     (unsigned char*)bytes};
+  jvmtiError error = (*jvmti)->RedefineClasses(jvmti, 1, &definition);
+  (*env)->ReleaseByteArrayElements(env, code, bytes, JNI_ABORT);
+  (*jvmti)->DisposeEnvironment(jvmti);
+  return error == JVMTI_ERROR_NONE;
+}

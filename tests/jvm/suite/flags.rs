@@ -133,11 +133,22 @@ fn the_overhead_limit_follows_its_three_flags() {
 fn flags_that_do_not_apply_get_one_warning() {
     let flags = "-Xmn8m -XX:MaxTenuringThreshold=3 -XX:+AlwaysPreTouch -XX:G1HeapRegionSize=2m \
                  -XX:MaxGCPauseMillis=9 -XX:+DisableExplicitGC -XX:+UseNUMA";
-    let always = ["G1HeapRegionSize", "MaxGCPauseMillis", "UseNUMA"];
+    let always = ["G1HeapRegionSize", "UseNUMA"];
     for (plan, also) in [
         ("NAPS", &[][..]),
-        ("BIBOP", &["MaxNewSize", "MaxTenuringThreshold", "NewSize"]),
-        ("GenImmix", &["AlwaysPreTouch", "MaxTenuringThreshold"]),
+        (
+            "BIBOP",
+            &[
+                "MaxGCPauseMillis",
+                "MaxNewSize",
+                "MaxTenuringThreshold",
+                "NewSize",
+            ],
+        ),
+        (
+            "GenImmix",
+            &["AlwaysPreTouch", "MaxGCPauseMillis", "MaxTenuringThreshold"],
+        ),
     ] {
         let run = Java::plan(plan)
             .env("JAVA_TOOL_OPTIONS", flags)

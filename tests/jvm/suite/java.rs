@@ -57,6 +57,21 @@ impl Java {
         ]
     }
 
+    /// NAPS, and NumaGiC with several markers on three virtual nodes. Each has a pause goal, collects
+    /// concurrently for `System.gc()`, and is verified.
+    pub fn with_pause_goal() -> [Self; 2] {
+        let flags = "-XX:MaxGCPauseMillis=20 -XX:+ExplicitGCInvokesConcurrent";
+        let naps = Self::naps().flags(flags).env("MMTK_VERIFY", "true");
+        let numagic = naps
+            .clone()
+            .env("MMTK_PLAN", "NumaGiC")
+            .env("MMTK_NUMA_TOPOLOGY", "virtual:3");
+        [
+            naps,
+            numagic.flags("-XX:ParallelGCThreads=3 -XX:ConcGCThreads=3"),
+        ]
+    }
+
     /// `plan` on so many virtual nodes, or on the machine's own for 1.
     pub fn on_nodes(plan: &str, nodes: usize) -> Self {
         match nodes {

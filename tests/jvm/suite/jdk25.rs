@@ -75,6 +75,18 @@ fn a_parked_frame_alone_keeps_its_class_and_code() {
 
 #[test]
 #[ignore = "needs JDK 25"]
+fn concurrent_cycles_keep_what_parked_frames_hold() {
+    for (java, headers) in Java::with_pause_goal().into_iter().zip([COMPACT, ""]) {
+        let java = java.flags("-Xbatch -Xmn12m").flags(headers);
+        java.clone().passes("BesideCycles VirtualThreads 3000");
+        java.clone().passes("BesideCycles Evacuation");
+        let flags = "-XX:CompileCommand=quiet -XX:CompileCommand=dontinline,ParkedClasses::park";
+        java.flags(flags).passes("ParkedClasses");
+    }
+}
+
+#[test]
+#[ignore = "needs JDK 25"]
 fn unused_code_is_unloaded_so_that_a_small_code_cache_does_not_fill() {
     let (guests, flags) = (
         6000,
@@ -90,7 +102,10 @@ fn unused_code_is_unloaded_so_that_a_small_code_cache_does_not_fill() {
         (lines.filter(|line| line.ends_with("bytes)")).count(), run)
     };
     let without_classes = Java::naps().flags("-XX:-ClassUnloading");
-    for java in every_collector().chain([without_classes]) {
+    for java in every_collector().chain([
+        without_classes,
+        Java::naps().flags("-XX:MaxGCPauseMillis=20"),
+    ]) {
         let (count, run) = compiled(java);
         assert!(run.passed() && count >= guests * 9 / 10, "{count}: {run}");
     }

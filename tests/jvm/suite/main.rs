@@ -2,6 +2,7 @@
 
 mod capacity;
 mod collectors;
+mod cycles;
 mod flags;
 mod heap;
 mod java;
