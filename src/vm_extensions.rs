@@ -36,7 +36,7 @@ pub enum CycleEvent {
         /// What the workers spent on it outside pauses.
         cpu_time: Duration,
     },
-    /// In a young collection: the heap is about to fill, so pauses now do the cycle's work too.
+    /// In a young collection: the heap is filling too fast, so pauses now do the cycle's work too.
     Outrun,
     /// The cycle has freed all that it will, or a full collection has taken its place.
     Ended {

@@ -17,6 +17,7 @@
 
 use super::heap::GenerationalHeap;
 use super::pacing::PauseGoal;
+use super::trigger::Occupancy;
 use crate::policies::concurrent::{Concurrent, Need, Selection, Step};
 use crate::statistics::CycleCounts;
 use crate::vm_extensions::CycleEvent;
@@ -69,8 +70,8 @@ struct State {
     /// How many cycles have begun, and how many have been swept. A full collection counts as both.
     begun: u64,
     swept: u64,
-    /// When the cycle began and with how many old bytes, and when its present phase did.
-    began: (Instant, usize),
+    /// When the cycle began and how full the old generation was, and when its present phase began.
+    began: (Instant, Occupancy),
     phase_began: Instant,
     cpu_time: Duration,
     remark_attempts: u32,
@@ -141,7 +142,7 @@ impl Cycle {
                 is_requested: false,
                 begun: 0,
                 swept: 0,
-                began: (Instant::now(), 0),
+                began: (Instant::now(), Occupancy::default()),
                 phase_began: Instant::now(),
                 cpu_time: Duration::ZERO,
                 remark_attempts: 0,
@@ -240,8 +241,8 @@ impl Cycle {
     }
 
     fn finish_concurrent_phases(&self, state: &mut State, heap: &GenerationalHeap) {
-        let (began, old_bytes) = state.began;
-        heap.with_pacing(|pacing| pacing.trigger.record_cycle(old_bytes, began.elapsed()));
+        let (began, old) = state.began;
+        heap.with_pacing(|pacing| pacing.trigger.record_cycle(old.used, began.elapsed()));
         state.enter(Phase::Evacuating);
         if self.concurrent.collection_set.is_empty() {
             state.end(false);
@@ -292,7 +293,13 @@ impl Cycle {
 
     /// How much longer a pause may go on to do tasks, if the program has outrun the cycle.
     fn time_to_assist(&self, state: &mut State, heap: &GenerationalHeap) -> Option<Duration> {
-        if !heap.with_pacing(|pacing| pacing.old.is_critical()) {
+        // Marking may take half of the room that there was, and the later phases half of the rest.
+        let least_room = state.began.1.room() / if state.phase < Phase::Sweeping { 2 } else { 4 };
+        let is_behind = heap.with_pacing(|pacing| {
+            pacing.is_assisting = pacing.old.is_behind(least_room);
+            pacing.is_assisting
+        });
+        if !is_behind {
             return None;
         }
         if !replace(&mut state.is_outrun, true) {
@@ -347,7 +354,7 @@ impl Cycle {
                 Phase::Idle if state.pause.tenures_all || is_due && !state.is_requested => {
                     (state.is_requested, state.is_outrun, state.has_evacuated) =
                         (false, false, false);
-                    (state.began, state.phase_began) = ((Instant::now(), old.used), Instant::now());
+                    (state.began, state.phase_began) = ((Instant::now(), old), Instant::now());
                     (state.remark_attempts, state.cpu_time) = (0, Duration::ZERO);
                     state.begun += 1;
                     state.phase = Phase::Preparing;
@@ -370,8 +377,15 @@ impl Cycle {
     }
 
     /// At the start of a full collection. Returns whether a cycle was under way.
-    pub fn begin_full(&self) -> bool {
+    pub fn begin_full(&self, heap: &GenerationalHeap) -> bool {
         self.change(|state| {
+            if state.is_outrun && (Phase::Preparing..Phase::Evacuating).contains(&state.phase) {
+                // It would have taken longer still, so the next begins sooner.
+                let (began, old) = state.began;
+                heap.with_pacing(|pacing| {
+                    pacing.trigger.record_cycle(old.used, 2 * began.elapsed())
+                });
+            }
             let was_active = state.phase != Phase::Idle;
             if was_active {
                 state.end(true);

@@ -19,6 +19,8 @@ pub(super) struct Pacing {
     pub trigger: Trigger,
     /// As the last collection left it.
     pub old: Occupancy,
+    /// Whether the next pause is likely to do tasks of a cycle that is behind.
+    pub is_assisting: bool,
 }
 
 impl Pacing {
@@ -26,6 +28,7 @@ impl Pacing {
         Self {
             prediction: Prediction::new(goal.length, goal.workers),
             trigger: Trigger::new(goal.concurrent_workers),
+            is_assisting: false,
             old: Occupancy {
                 used: 0,
                 soft_limit: heap,
@@ -48,7 +51,9 @@ impl Pacing {
         if costs.is_none_or(|costs| costs.tally.evacuated > 0) {
             self.trigger.left = outcome.old_used;
         }
-        self.prediction.plan(old_work, self.old.room());
+        let is_assisting = std::mem::take(&mut self.is_assisting);
+        self.prediction
+            .plan(old_work, self.old.room(), is_assisting);
     }
 
     /// The arguments are those of [`Sizing::limits`].

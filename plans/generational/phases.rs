@@ -127,7 +127,7 @@ impl<VM: VMBinding> Generational<VM> {
         self.heap.begin_collection();
         // The trace finds these slots through their objects.
         self.outside_slices.take_slots();
-        if let Some(cycle) = self.cycle().filter(|cycle| cycle.begin_full()) {
+        if let Some(cycle) = self.cycle().filter(|cycle| cycle.begin_full(&self.heap)) {
             cycle.concurrent.abandon(worker.scheduler());
         }
         self.compaction.prepare(worker.scheduler());

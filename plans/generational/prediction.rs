@@ -59,8 +59,8 @@ impl Prediction {
         let mut prediction = Self {
             goal: goal.as_nanos() as f64,
             fixed: 0.0,
-            per_work: 2.0 / (workers as f64).powf(0.75),
-            eden_work: 0.5,
+            per_work: 3.0 / (workers as f64).powf(0.75),
+            eden_work: 1.0,
             promoted_share: 0.5,
             survivors: 0,
             bounds: YoungBounds {
@@ -118,9 +118,14 @@ impl Prediction {
     }
 
     /// Sets the next bounds. The evacuation of `old_work` is to end before promotion has taken half of `room`.
-    pub fn plan(&mut self, old_work: usize, room: usize) {
+    /// While pauses assist a cycle, they leave it time too.
+    pub fn plan(&mut self, old_work: usize, room: usize, is_assisting: bool) {
         let young_share = if old_work == 0 {
-            1.0
+            if is_assisting {
+                YOUNG_SHARES[1]
+            } else {
+                1.0
+            }
         } else {
             let young_work = room as f64 / 2.0 / self.promoted_share.max(0.01);
             (young_work / (young_work + old_work as f64)).clamp(YOUNG_SHARES[0], YOUNG_SHARES[1])
@@ -158,7 +163,7 @@ mod tests {
             };
             let pause = tracing + Duration::from_millis(1);
             prediction.record(&costs, pause, (eden, true));
-            prediction.plan(old_work, 1000 * MIB);
+            prediction.plan(old_work, 1000 * MIB, false);
             pause
         });
         pauses.collect::<Vec<_>>()[99]
@@ -186,7 +191,7 @@ mod tests {
         let mut prediction = Prediction::new(GOAL, 2);
         settle(&mut prediction, 0.1, 1.0, 0);
         let [roomy, tight] = [1000 * MIB, 10 * MIB].map(|room| {
-            prediction.plan(500 * MIB, room);
+            prediction.plan(500 * MIB, room, false);
             prediction.spare_work(prediction.bounds.eden)
         });
         assert!(roomy > 0 && tight > roomy * 3 / 2, "{roomy} {tight}");

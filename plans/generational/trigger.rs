@@ -12,7 +12,7 @@ const GROWTH_DIVISOR: usize = 8;
 const RATE_PERIOD: Duration = Duration::from_secs(2);
 
 /// How full the old generation is, in bytes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Occupancy {
     pub used: usize,
     /// Where a heap without a pause goal would be collected, sooner than grow.
@@ -27,9 +27,9 @@ impl Occupancy {
         self.hard_limit.saturating_sub(self.used)
     }
 
-    /// Whether a cycle that is under way has come too late.
-    pub fn is_critical(self) -> bool {
-        self.room() < self.heap / RESERVE_DIVISOR / 2
+    /// Whether a cycle is behind, if it should have left the program this much room by now.
+    pub fn is_behind(self, least_room: usize) -> bool {
+        self.room() < least_room.max(self.heap / RESERVE_DIVISOR / 2)
     }
 }
 
@@ -46,7 +46,7 @@ impl Trigger {
     pub fn new(markers: usize) -> Self {
         Self {
             promotion_rate: 0.0,
-            seconds_per_byte: 2e-9 / markers as f64,
+            seconds_per_byte: 4e-9 / markers as f64,
             left: 0,
         }
     }

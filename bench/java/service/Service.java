@@ -17,8 +17,9 @@ import java.util.concurrent.locks.LockSupport;
  */
 public final class Service {
   private static final int REQUESTS_PER_SECOND_AND_THREAD = 10_000;
-  /** Enough to write as much as the store holds. */
-  private static final int REQUESTS_PER_SHARD = Shard.RECORDS / Shard.WRITES_PER_REQUEST;
+  /** Each pass is enough to write as much as the store holds. */
+  private static final int REQUESTS_PER_SHARD =
+      Integer.getInteger("numagc.passes", 1) * Shard.RECORDS / Shard.WRITES_PER_REQUEST;
   /** These come before the timed part, so that the latencies are those of compiled code. */
   private static final int WARM_UP_REQUESTS = 20_000;
 

@@ -42,7 +42,7 @@ void end(bool is_abandoned) {
 
 void log_outrun() {
   GCIdMark id(gc_id);
-  log_info(gc)("Concurrent Cycle Outrun: the heap is nearly full, so pauses now help the cycle");
+  log_info(gc)("Concurrent Cycle Outrun: the heap is filling too fast, so pauses help the cycle");
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 //! Concurrent cycles, stepped by hand. `MMTK_VERIFY` and the shadow graph check every pause.
 
-use mmtk::AllocationSemantics::{Default as Ordinary, Immortal};
+use mmtk::AllocationSemantics::{Default as Ordinary, Immortal, Los};
 use numagc_test_vm::*;
 
 use crate::{bindings, heap};
@@ -287,6 +287,55 @@ fn sparse_regions_are_evacuated_a_few_at_a_time_while_the_program_stores_referen
 }
 
 #[test]
+fn a_slot_outside_the_heap_that_has_no_card_never_refers_to_an_evacuated_object() {
+    stepped("outside", tenuring(), |thread| {
+        promote_and_thin_out(thread, 8);
+        let owner = thread.allocate(Shape::new(Kind::Owner, 0, 0));
+        thread.root(HELD).set(Some(owner));
+        begin_marking(thread);
+        finish_sweeping(thread);
+        thread.step_cycle(usize::MAX);
+        let samples = thread.allocate(Shape::array(OUTSIDE_SLOTS));
+        let element = |thread: &Thread, index| {
+            held(thread, LIST)
+                .field((1 << 16) / OUTSIDE_SLOTS * index)
+                .get()
+        };
+        (0..OUTSIDE_SLOTS).for_each(|index| thread.store(samples, index, element(thread, index)));
+        thread.copy_outside(samples, None);
+        (0..8).for_each(|_| thread.collect(Scope::Young));
+        assert!((0..OUTSIDE_SLOTS).all(|index| outside_slot(index).get() == element(thread, index)));
+    });
+}
+
+#[test]
+fn an_object_that_is_promoted_during_the_sweep_survives_it() {
+    for (label, payload) in [("small", 0), ("large", 60 * KIB)] {
+        stepped(label, tenuring(), |thread| {
+            let promote = |thread: &mut Thread| {
+                let object = thread
+                    .try_allocate(
+                        Shape::record(1, payload),
+                        if payload > 0 { Los } else { Ordinary },
+                    )
+                    .unwrap();
+                Shadow::adopt(object, true);
+                Shadow::store(thread, object, 0, thread.root(HELD).get());
+                hold(thread, HELD, Some(object));
+                thread.collect(Scope::Young);
+            };
+            promote(thread);
+            begin_marking(thread);
+            thread.step_cycle_until(|cycles| cycles.remarks == 1);
+            // It would fit beside the first.
+            promote(thread);
+            thread.step_cycle(usize::MAX);
+            thread.collect(Scope::Young);
+        });
+    }
+}
+
+#[test]
 fn a_dirty_card_never_leads_to_a_dead_object_that_has_yet_to_be_swept() {
     for (label, payload) in [("small", 0), ("large", 200 * KIB)] {
         stepped(label, tenuring(), |thread| {
@@ -305,20 +354,6 @@ fn a_dirty_card_never_leads_to_a_dead_object_that_has_yet_to_be_swept() {
             assert_eq!(heap().usage().old.used, before);
         });
     }
-}
-
-#[test]
-fn a_large_object_that_is_promoted_during_the_sweep_survives_it() {
-    stepped("large", tenuring(), |thread| {
-        prepend(thread, HELD, Shape::record(1, 130 * KIB));
-        begin_marking(thread);
-        prepend(thread, HELD, Shape::record(1, 130 * KIB));
-        thread.step_cycle_until(|cycles| cycles.remarks == 1);
-        prepend(thread, HELD, Shape::record(1, 130 * KIB));
-        thread.collect(Scope::Young);
-        thread.step_cycle(usize::MAX);
-        thread.collect(Scope::Young);
-    });
 }
 
 #[test]
