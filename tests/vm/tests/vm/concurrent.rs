@@ -290,7 +290,8 @@ fn sparse_regions_are_evacuated_a_few_at_a_time_while_the_program_stores_referen
 fn a_slot_outside_the_heap_that_has_no_card_never_refers_to_an_evacuated_object() {
     stepped("outside", tenuring(), |thread| {
         promote_and_thin_out(thread, 8);
-        let owner = thread.allocate(Shape::new(Kind::Owner, 0, 0));
+        // It is large, since a copy of it would be scanned.
+        let owner = thread.allocate(Shape::new(Kind::Owner, 0, 200 * KIB));
         thread.root(HELD).set(Some(owner));
         begin_marking(thread);
         finish_sweeping(thread);
@@ -366,6 +367,7 @@ fn a_full_collection_may_come_at_any_step_of_a_cycle_and_serves_its_request() {
                 thread.step_cycle(20 + pause * pause);
                 thread.collect(Scope::Young);
             }
+            thread.step_cycle(3);
             thread.collect(Scope::Full);
             concurrent_cycles().wait(number);
             if cycles().mixed > 0 {
