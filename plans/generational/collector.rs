@@ -6,7 +6,7 @@ use super::cycle::Cycle;
 use super::cycle_workers::CycleWorkers;
 use super::heap::GenerationalHeap;
 use super::settings;
-use crate::collector::{refused_tables, reserve};
+use crate::collector::{refused_tables, reserve, RegionPlan};
 use crate::plan::CreateGeneralPlanArgs;
 use crate::policies::concurrent::{Concurrent, OldMarks};
 use crate::policies::large_objects::LargeObjects;
@@ -18,6 +18,8 @@ use crate::util::constants::BYTES_IN_PAGE;
 use crate::util::metadata::side_metadata::SideMetadataSpec;
 use crate::vm::{Collection, VMBinding};
 use std::sync::Arc;
+
+pub(super) type GenerationalPlan<VM> = RegionPlan<VM, Generational<VM>>;
 
 pub(super) struct Generational<VM: VMBinding> {
     pub heap: GenerationalHeap,

@@ -274,8 +274,8 @@ impl Cycle {
                     if !duties.selection.regions.is_empty() {
                         let is_first = !replace(&mut state.has_evacuated, true);
                         state.events.push(CycleEvent::Mixed { is_first });
-                    } else if state.is_requested {
-                        // There is no room to copy to, and the request must not wait for that.
+                    } else {
+                        // There is no room to copy to, and the next cycle must not wait for that.
                         candidates.clear();
                     }
                 }

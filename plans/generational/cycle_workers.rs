@@ -20,8 +20,7 @@ const SLICE: Duration = Duration::from_millis(10);
 pub(super) struct CycleWorkers {
     pub cycle: Cycle,
     pub suspension: Suspension,
-    /// Whether there is one at most.
-    is_alone: bool,
+    most_workers: usize,
     /// How many have been sent to each node. It only guides the next, so it is relaxed.
     sent: Box<[AtomicUsize]>,
 }
@@ -46,9 +45,25 @@ impl CycleWorkers {
         Self {
             cycle,
             suspension: Suspension::new(most_workers),
-            is_alone: most_workers == 1,
+            most_workers,
             sent: (0..nodes).map(|_| Default::default()).collect(),
         }
+    }
+
+    /// The node with most tasks for each worker, among those that have not had their share of workers.
+    fn next_node(&self) -> usize {
+        let nodes = self.sent.len();
+        let claim = |&node: &usize| {
+            let (sent, tasks) = (
+                self.sent[node].load(Relaxed),
+                self.cycle.concurrent.tasks.waiting_on(node),
+            );
+            (
+                sent < self.most_workers.div_ceil(nodes),
+                tasks.div_ceil(1 + sent),
+            )
+        };
+        (0..nodes).max_by_key(claim).expect("there is a node")
     }
 }
 
@@ -79,9 +94,7 @@ impl<VM: VMBinding> Driver<VM> {
             }
         };
         for _ in 0..suspension.launch(wanted) {
-            let need =
-                |&node: &usize| (tasks.waiting_on(node) << 10) / (1 + sent[node].load(Relaxed));
-            let node = (0..sent.len()).max_by_key(need).expect("there is a node");
+            let node = self.workers.next_node();
             sent[node].fetch_add(1, Relaxed);
             let work = packet("Concurrent Work", move |worker: &mut GCWorker<VM>| {
                 suspension.run(|| self.work_beside_mutators(worker));
@@ -101,7 +114,7 @@ impl<VM: VMBinding> Driver<VM> {
         let CycleWorkers {
             cycle,
             suspension,
-            is_alone,
+            most_workers,
             ..
         } = self.workers;
         if self.is_pause_near() {
@@ -122,7 +135,8 @@ impl<VM: VMBinding> Driver<VM> {
             }
         };
         let node = numa.node_of_worker(worker.ordinal);
-        let is_last = (cycle.concurrent).work::<VM>(worker.tls, node, *is_alone, &mut poll);
+        let is_last =
+            (cycle.concurrent).work::<VM>(worker.tls, node, *most_workers == 1, &mut poll);
         let cpu_time = own_cpu_time() - cpu_before;
         cycle.add_cpu_time(cpu_time);
         if let Some(statistics) = numa.statistics() {

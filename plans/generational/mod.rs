@@ -8,6 +8,7 @@ mod choices;
 mod collector;
 mod concurrent_cycles;
 mod cycle;
+mod cycle_phases;
 mod cycle_workers;
 mod heap;
 mod pacing;
@@ -21,6 +22,6 @@ mod weak;
 
 pub(super) use choices::Choices;
 pub use concurrent_cycles::ConcurrentCycles;
+pub(crate) use cycle_phases::concurrent_cycles;
 pub use heap::GenerationalHeap;
-pub(crate) use phases::concurrent_cycles;
 pub(super) use phases::create;

@@ -214,7 +214,13 @@ MetaWord* MMTkHeap::satisfy_failed_metadata_allocation(ClassLoaderData* loader, 
 }
 
 void MMTkHeap::collect(GCCause::Cause cause) {
-  if (!_traits.collects || MMTkRelease::is_stale_request(cause) || collects_concurrently(cause)) {
+  if (!collects_concurrently(cause)) {
+    collect_in_pause(cause);
+  }
+}
+
+void MMTkHeap::collect_in_pause(GCCause::Cause cause) {
+  if (!_traits.collects || MMTkRelease::is_stale_request(cause)) {
     return;
   }
   const bool young = MMTkRelease::is_repeated_request(cause) || cause == GCCause::_wb_young_gc ||

@@ -68,6 +68,7 @@ class MMTkHeap : public CollectedHeap {
   void fill_with_dummy_object(HeapWord* start, HeapWord* end, bool zap) override {}
 
   void collect(GCCause::Cause cause) override;
+  void collect_in_pause(GCCause::Cause cause);
   void do_full_collection(bool clear_all_soft_refs) override;
   void count_collection(bool was_full);
   using CollectedHeap::record_whole_heap_examined_timestamp;

@@ -1,6 +1,7 @@
 #include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkLibrary.hpp"
 #include "gc/mmtk/mmtkCycle.hpp"
+#include "gc/mmtk/mmtkHeap.hpp"
 #include "gc/mmtk/mmtkPause.hpp"
 #include "gc/mmtk/mmtkRecord.hpp"
 #include "gc/mmtk/mmtkRelease.hpp"
@@ -8,8 +9,6 @@
 #include "gc/mmtk/mmtkTLABs.hpp"
 #include "gc/mmtk/mmtkUnloading.hpp"
 #include "gc/mmtk/mmtkWorkerThread.hpp"
-#include "gc/shared/collectedHeap.hpp"
-#include "memory/universe.hpp"
 #include "runtime/interfaceSupport.inline.hpp"
 #include "runtime/java.hpp"
 #include "runtime/os.hpp"
@@ -25,7 +24,7 @@ static void run_in_vm(void (*action)(Thread*)) {
   action(thread);
 }
 
-static void collect_in_full() { Universe::heap()->collect(GCCause::_java_lang_system_gc); }
+static void collect_in_full() { MMTkHeap::heap()->collect_in_pause(GCCause::_java_lang_system_gc); }
 
 static void crash(const char* cause) { fatal("MMTk: %s", cause); }
 

@@ -1,7 +1,7 @@
 //! What the steps of a cycle share.
 
 use super::collection_set::{CollectionSet, Sparse};
-use super::task::{Step, Task, Work, TASK_ITEMS};
+use super::task::{Step, Task, Work, TASK_ITEMS, TASK_REGIONS};
 use crate::memory::Role;
 use crate::policies::mature::Mature;
 use crate::scheduler::{GCWorkScheduler, GCWorker, WorkBucketStage};
@@ -36,9 +36,17 @@ impl Concurrent {
         self.tasks.add(node.index(), Task(work));
     }
 
-    /// Adds work for the node of `address`, or for any if its pages are on all.
+    /// Adds work for the node of `address`. The nodes take turns at regions whose pages are on all.
     pub(super) fn add_near(&self, address: Address, work: Work) {
-        self.add(self.mature.memory.regions.node_of(address), work);
+        let memory = &self.mature.memory;
+        let turn = memory.regions.index(address) / TASK_REGIONS % memory.topology.node_count();
+        self.add(
+            memory
+                .regions
+                .sole_node(address)
+                .unwrap_or(NodeId::new(turn)),
+            work,
+        );
     }
 
     /// Adds one task for all regions, which splits as it is taken.

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 /// The objects or parts that a task is filled with.
 pub(super) const TASK_ITEMS: usize = 1024;
+pub(super) const TASK_REGIONS: usize = 2;
 
 /// A pass over the regions.
 #[derive(Clone, Copy)]

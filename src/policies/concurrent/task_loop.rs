@@ -3,18 +3,17 @@
 use super::collection_set::CardBuffer;
 use super::marker::Marker;
 use super::state::Concurrent;
-use super::task::{Poll, Step, Task, Work};
+use super::task::{Poll, Step, Task, Work, TASK_REGIONS};
 use super::{rebuild, sweep};
-use crate::memory::{adjoining, Role};
+use crate::memory::{adjoining, pieces, Role};
 use crate::topology::NodeId;
 use crate::util::{Address, VMWorkerThread};
 use crate::vm::VMBinding;
 use std::mem::replace;
 use std::ops::Range;
 
-/// What is done between two polls.
-const REGIONS_AT_ONCE: usize = 2;
-const REBUILT_BYTES_AT_ONCE: usize = 64 << 10;
+/// The rebuild polls after so many bytes, and the other steps after a whole task.
+const REBUILT_BYTES: usize = 64 << 10;
 
 impl Concurrent {
     /// Works until `poll` says to stop or no task is waiting. Returns true if it finished the last one.
@@ -32,7 +31,7 @@ impl Concurrent {
             CardBuffer::default(),
         );
         let mut taken = 0;
-        while marker.drain(poll) {
+        'tasks: while marker.drain(poll) {
             let take_task = |node: NodeId| Some((node, self.tasks.take(node.index())?));
             if marker.take_outbox(own) {
                 continue;
@@ -55,7 +54,15 @@ impl Concurrent {
                 Work::Regions(step, range) => match (step, self.cut(step, range)) {
                     (Step::Prepare, regions) => self.populate_marks(regions),
                     (Step::Sweep, regions) => sweep::sweep(self, regions),
-                    (Step::Rebuild, range) => rebuild::scan::<VM>(self, tls, range, &mut cards),
+                    (Step::Rebuild, range) => {
+                        for piece in pieces(range.clone(), REBUILT_BYTES) {
+                            if piece.start > range.start && poll() == Poll::Stop {
+                                self.add(node, Work::Regions(step, piece.start..range.end));
+                                break 'tasks;
+                            }
+                            rebuild::scan::<VM>(self, tls, piece, &mut cards);
+                        }
+                    }
                 },
             }
             if marker.is_idle() && poll() == Poll::Stop {
@@ -67,12 +74,9 @@ impl Concurrent {
         self.tasks.finish(taken)
     }
 
-    /// Halves a range until it can be done at once, and leaves the rest as tasks.
+    /// Halves a range until it is that of one task, and leaves the rest as tasks.
     fn cut(&self, step: Step, mut range: Range<Address>) -> Range<Address> {
-        let unit = match step {
-            Step::Rebuild => REBUILT_BYTES_AT_ONCE,
-            _ => REGIONS_AT_ONCE * self.mature.memory.regions.bytes(),
-        };
+        let unit = TASK_REGIONS * self.mature.memory.regions.bytes();
         while range.end - range.start > unit {
             let middle = range.start + (range.end - range.start).div_ceil(unit) / 2 * unit;
             let rest = middle..replace(&mut range.end, middle);

@@ -122,7 +122,7 @@ fn numagic_keeps_the_heap_isomorphic_when_its_channels_are_full() {
 fn run_with_cycles(config: Config, program: Program) {
     let config = config
         .option("scheduler", "node-local")
-        .option("verify", program.seed % 4 > 0);
+        .option("verify", !program.seed.is_multiple_of(4));
     let live_bytes = 4 * MIB;
     run(
         config.option("region_bytes", 256 * KIB),
