@@ -54,6 +54,7 @@ void MMTkCycle::on_step(MMTkCycleStep step) {
       return begin();
     case MMTkCycleStep::MarkingBegins:
       MMTkRecord::set_label("Concurrent Start");
+      MMTkRoots::begin_marking();
       return MMTkUnloading::begin_concurrent_marking();
     case MMTkCycleStep::Remark:
       MMTkRecord::set_label("Remark");

@@ -56,6 +56,9 @@ class MayMove : public BoolObjectClosure {
   bool do_object_b(oop object) override { return MMTk::calls().may_move(object); }
 } may_move;
 
+// Whether the collection under way is the first of a cycle's marking.
+bool marking_begins = false;
+
 // A loader stays marked as modified for as long as a young collection may move one of its objects.
 class ModifiedLoader : public OopClosure {
   SlotReporter& _reporter;
@@ -66,10 +69,11 @@ class ModifiedLoader : public OopClosure {
   explicit ModifiedLoader(SlotReporter& reporter)
       : _reporter(reporter), _reports_all(false), _holds_movable(false) {}
 
-  // Concurrent marking scans a loader when it claims it. Until then the loader may yet be dead, so
-  // its old objects are no roots.
+  // A loader that was modified before concurrent marking began may be dead, and marking claims it
+  // if it is not. A later one may not have existed when its holder was scanned, so it counts as
+  // live.
   void scan(ClassLoaderData* loader) {
-    _reports_all = loader->claimed();
+    _reports_all = !marking_begins || loader->claimed();
     loader->oops_do(this, ClassLoaderData::_claim_none, /*clear_modified_oops=*/true);
     if (_holds_movable) {
       loader->record_modified_oops();
@@ -240,6 +244,8 @@ void MMTkRoots::before_collection() {
   other_weak_handles = may_remark ? begin_pass() : nullptr;
 }
 
+void MMTkRoots::begin_marking() { marking_begins = true; }
+
 void MMTkRoots::begin_remark() {
   swap(weak_handles, other_weak_handles);
   while (mend_code()) {
@@ -271,6 +277,7 @@ void MMTkRoots::after_collection() {
   }
   methods->items.clear();
   mended_shares = 0;
+  marking_begins = false;
   delete strong_pass;
   delete weak_pass;
   strong_pass = nullptr;

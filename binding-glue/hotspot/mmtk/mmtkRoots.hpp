@@ -14,6 +14,8 @@ class MMTkRoots : AllStatic {
   static void before_collection();
   static void after_collection();
 
+  // On a worker, before the roots of the first collection that a cycle marks from.
+  static void begin_marking();
   // On a worker, once the roots of a young collection are final and before anything is unloaded.
   static void begin_remark();
   // On a worker, before a cycle's first mixed collection: has young collections scan the loaders

@@ -72,6 +72,13 @@ fn sparse_regions_are_evacuated_with_their_classes_strings_and_constants() {
 }
 
 #[test]
+fn a_loader_that_is_first_used_after_it_was_marked_keeps_the_classes_that_it_is_given() {
+    for java in Java::with_pause_goal() {
+        unverified(java).passes("BesideCycles Delegation");
+    }
+}
+
+#[test]
 fn classes_are_redefined_and_the_heap_is_dumped_in_the_middle_of_cycles() {
     for java in Java::with_pause_goal() {
         unverified(java).passes("BesideCycles Evacuation inspected");
