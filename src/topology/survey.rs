@@ -1,7 +1,8 @@
 //! The topology in words, for `numagc topology`.
 
 use super::machine::Cpu;
-use super::nodes::Topology;
+use super::memory::Mapping;
+use super::nodes::{NodeId, Placement, Topology};
 use itertools::Itertools;
 use std::io::ErrorKind;
 
@@ -25,6 +26,10 @@ impl Topology {
     /// The kernel's nodes, and then the heap's. It also warns of what a collector passes over in silence.
     pub fn survey(&self) -> String {
         let mut lines = self.survey_kernel();
+        // Only an attempt shows whether a policy may be set.
+        if let Ok(scratch) = Mapping::new(1) {
+            self.place(scratch.range(), Placement::Node(NodeId::new(0)));
+        }
         let kind = if self.is_virtual() {
             " (virtual: no memory is bound)"
         } else if self.follows_process_policy() {
@@ -156,6 +161,13 @@ Nodes of the heap
                     ..sound()
                 },
                 "CAP_SYS_NICE",
+            ),
+            (
+                Fake {
+                    set_policy_errno: Some(libc::EPERM),
+                    ..sound()
+                },
+                "mbind failed",
             ),
             (
                 Fake {
