@@ -1,11 +1,11 @@
 //! What a binding can use beyond upstream's API. It needs none of it.
 
-pub use crate::allocation::{HeapUsage, SpaceUsage};
-pub use crate::collector::Heap;
+pub use crate::allocation::{HeapUsage, SizingGoals, SpaceUsage};
+pub use crate::collector::{describe, statistics, Heap};
 pub use crate::memory::{address_space_for, LARGE_OBJECT_BYTES, LOG_CARD_BYTES};
 pub use crate::options::{
     BarrierChoice, BufferDepth, OldChoice, SchedulerChoice, Techniques, TopologyChoice,
-    TraceChoice, YoungChoice,
+    TraceChoice, YoungChoice, MOST_WORKERS,
 };
 pub use crate::plans::generational::{ConcurrentCycles, GenerationalHeap};
 pub use crate::policies::segregated::{
@@ -89,7 +89,7 @@ pub fn is_generational(plan: PlanSelector) -> Option<bool> {
 /// beside a heap of `max_heap_bytes` that has yet to be made and a program. It is at least 1.
 pub fn affordable_workers(wanted: usize, max_heap_bytes: usize) -> usize {
     let addresses = *address_space_for(max_heap_bytes).end();
-    crate::topology::limits::affordable_workers(wanted, addresses)
+    crate::topology::limits::affordable_workers(wanted.min(MOST_WORKERS), addresses)
 }
 
 /// How many workers, from ordinal 0 on, must be running for a collection that starts now. A binding may

@@ -3,7 +3,7 @@
 //! It composes the segregated policy with that of large objects. The paper's machines have one node.
 //! Here a page is allocated and swept on its own node, and any worker marks any object.
 
-use crate::allocation::HeapUsage;
+use crate::allocation::{HeapUsage, SizingGoals};
 use crate::collector::{refused_tables, reserve, Collector, Heap, MemoryOf, RegionPlan, Request};
 use crate::options::{chosen, TraceChoice};
 use crate::plan::{CreateGeneralPlanArgs, Plan, PlanConstraints};
@@ -46,13 +46,18 @@ pub(super) fn create<VM: VMBinding>(args: CreateGeneralPlanArgs<VM>) -> Box<dyn 
             heap.pretouch(args.scheduler.num_workers());
         }
         let marking = Marking::new(heap.clone(), memory, &args.scheduler, locality);
-        Ok(Bibop { heap, marking })
+        Ok(Bibop {
+            heap,
+            marking,
+            trace,
+        })
     })
 }
 
 struct Bibop {
     heap: Arc<PagedHeap>,
     marking: Marking<PagedHeap>,
+    trace: TraceChoice,
 }
 
 impl Bibop {
@@ -88,6 +93,10 @@ impl<VM: VMBinding> Collector<VM> for Bibop {
 
     fn constraints(&self, _: bool) -> &'static PlanConstraints {
         &CONSTRAINTS
+    }
+
+    fn policies(&self) -> String {
+        format!("numa_trace={}", <&str>::from(self.trace))
     }
 
     fn add_spaces(&self, spaces: &mut SpaceList<VM>) -> [&'static dyn Space<VM>; 2] {
@@ -154,6 +163,10 @@ impl Heap for PagedHeap {
 
     fn overhead_limit_exceeded(&self) -> bool {
         PagedHeap::overhead_limit_exceeded(self)
+    }
+
+    fn set_sizing_goals(&self, goals: &SizingGoals) {
+        PagedHeap::set_sizing_goals(self, goals)
     }
 
     fn allocate_archive(&self, bytes: usize) -> Option<Address> {

@@ -27,6 +27,16 @@ impl Choices {
         }
     }
 
+    /// As the options that would choose the same.
+    pub(super) fn describe(&self) -> String {
+        let [young, old, trace]: [&str; 3] =
+            [self.young.into(), self.old.into(), self.trace.into()];
+        format!(
+            "numa_young={young} numa_old={old} numa_trace={trace} numa_roots={} numa_copy={} numa_compact={}",
+            self.local_roots, self.local_copy, self.local_compact
+        )
+    }
+
     pub(super) fn young_policy(&self) -> SpacePolicy {
         match self.young {
             YoungChoice::Fragmented | YoungChoice::Segregated => SpacePolicy::Fragmented,

@@ -31,6 +31,7 @@ pub(super) struct Generational<VM: VMBinding> {
     pub outside_slices: OutsideSlices<VM>,
     /// Those of the object barrier, if that is in use.
     pub log_bits: Option<SideMetadataSpec>,
+    pub policies: String,
 }
 
 pub(super) struct ConcurrentParts {
@@ -68,10 +69,7 @@ impl<VM: VMBinding> Generational<VM> {
         let goal = goal.map(|goal| (goal, &*Box::leak(Box::new(Concurrent::new(mature.clone())))));
         let heap = GenerationalHeap::new(nursery.clone(), bytes, rules, goal);
         let concurrent = goal.map(|(goal, concurrent)| {
-            let counts = scheduler
-                .numa
-                .statistics()
-                .map(|statistics| statistics.cycles());
+            let counts = scheduler.numa.activity.cycles();
             let cycle = Cycle::new(concurrent, goal, VM::VMCollection::on_cycle_event, counts);
             let marks = Arc::new(OldMarks(mature.clone()));
             ConcurrentParts {
@@ -83,6 +81,12 @@ impl<VM: VMBinding> Generational<VM> {
                 remarking: Marking::new(marks, memory.clone(), scheduler, full_trace),
             }
         });
+        let barrier = if log_bits.is_some() { "object" } else { "card" };
+        let mut policies = format!("{} barrier={barrier}", choices.describe());
+        if let Some((goal, _)) = goal {
+            let (length, workers) = (goal.length.as_millis(), goal.concurrent_workers);
+            policies += &format!(" pause_goal={length} concurrent_threads={workers}");
+        }
         if *options.pretouch {
             heap.pretouch(scheduler.num_workers());
         }
@@ -100,6 +104,7 @@ impl<VM: VMBinding> Generational<VM> {
             compaction: Compaction::new(mature, choices.local_compact),
             outside_slices: OutsideSlices::new(),
             log_bits,
+            policies,
         })
     }
 }

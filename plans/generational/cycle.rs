@@ -95,7 +95,7 @@ pub(super) struct Cycle {
     state: Mutex<State>,
     has_swept: Condvar,
     notify: fn(CycleEvent),
-    counts: Option<Arc<CycleCounts>>,
+    counts: Arc<CycleCounts>,
 }
 
 impl State {
@@ -131,7 +131,7 @@ impl Cycle {
         concurrent: &'static Concurrent,
         goal: PauseGoal,
         notify: fn(CycleEvent),
-        counts: Option<Arc<CycleCounts>>,
+        counts: Arc<CycleCounts>,
     ) -> Self {
         Self {
             concurrent,
@@ -161,7 +161,7 @@ impl Cycle {
         let (result, events) = (change(&mut state), take(&mut state.events));
         drop(state);
         for event in events {
-            self.counts.iter().for_each(|counts| counts.count(event));
+            self.counts.count(event);
             (self.notify)(event);
         }
         result
@@ -173,6 +173,7 @@ impl Cycle {
 
     pub fn add_cpu_time(&self, time: Duration) {
         self.state.lock().unwrap().cpu_time += time;
+        self.counts.count_cpu_time(time);
     }
 
     /// Returns the number of the cycle that will serve the request.
@@ -227,9 +228,7 @@ impl Cycle {
     fn finish_sweeping(&self, state: &mut State, heap: &GenerationalHeap) {
         let [live, freed] = self.concurrent.finish_sweeping();
         heap.finish_sweeping(live, freed);
-        self.counts
-            .iter()
-            .for_each(|counts| counts.count_sweep(live, freed));
+        self.counts.count_sweep(live, freed);
         state.swept = state.begun;
         self.has_swept.notify_all();
         if self.concurrent.collection_set.is_empty() {

@@ -137,10 +137,9 @@ impl<VM: VMBinding> Driver<VM> {
         let node = numa.node_of_worker(worker.ordinal);
         let is_last =
             (cycle.concurrent).work::<VM>(worker.tls, node, *most_workers == 1, &mut poll);
-        let cpu_time = own_cpu_time() - cpu_before;
-        cycle.add_cpu_time(cpu_time);
+        cycle.add_cpu_time(own_cpu_time() - cpu_before);
         if let Some(statistics) = numa.statistics() {
-            statistics.record_concurrent_work(name, worker.ordinal, began, cpu_time);
+            statistics.record_concurrent_work(name, worker.ordinal, began);
         }
         if is_last {
             cycle.finish_tasks(self.heap);

@@ -4,13 +4,14 @@ use super::pacing::{Pacing, PauseGoal};
 use super::prediction::Costs;
 use super::sizing::{Limits, Outcome, Sizing, YoungRules};
 use crate::allocation::{
-    AllocationFailures, HeapUsage, SpaceUsage, STARVED_BEFORE_EMERGENCY, STARVED_DIVISOR,
+    AllocationFailures, HeapUsage, SizingGoals, SpaceUsage, STARVED_BEFORE_EMERGENCY,
+    STARVED_DIVISOR,
 };
 use crate::collector::{Heap, MemoryOf};
-use crate::memory::{Memory, LARGE_OBJECT_BYTES, MIB, WORD_BYTES};
+use crate::memory::{pieces, Memory, LARGE_OBJECT_BYTES, MIB, WORD_BYTES};
 use crate::policies::concurrent::Concurrent;
 use crate::policies::mature::Mature;
-use crate::policies::nursery::Nursery;
+use crate::policies::nursery::{Nursery, AGES};
 use crate::util::constants::BYTES_IN_PAGE;
 use crate::util::{Address, ObjectReference};
 use std::ops::{Range, RangeInclusive};
@@ -39,13 +40,17 @@ struct State {
     pacing: Option<Pacing>,
     limits: Limits,
     old_used: usize,
-    survivor_used: usize,
+    survivors_by_age: [usize; AGES],
     /// When the last collection began and ended.
     began: Instant,
     resumed: Instant,
 }
 
 impl State {
+    fn survivor_used(&self) -> usize {
+        self.survivors_by_age.iter().sum()
+    }
+
     fn set_limits(&mut self, taken: usize, wanted: usize) {
         self.limits = match &mut self.pacing {
             Some(pacing) => pacing.limits(&mut self.sizing, self.old_used, taken, wanted),
@@ -133,6 +138,27 @@ impl GenerationalHeap {
         self.limits().tenuring_age
     }
 
+    /// Parts of the heap that together hold all old objects, for [`Self::for_each_old_object`].
+    pub fn old_parts(&self) -> impl Iterator<Item = Range<Address>> {
+        pieces(self.memory.used_addresses(), 8 * MIB)
+    }
+
+    /// Visits the old objects that start in a part, with those that have died since they were last traced, and says of
+    /// each whether it may refer to a young one. The mutators and any cycle must be stopped, outside a collection.
+    #[inline]
+    pub fn for_each_old_object(
+        &self,
+        part: Range<Address>,
+        visit: impl FnMut(ObjectReference, bool),
+    ) {
+        self.mature().for_each_object(part, visit)
+    }
+
+    /// The bytes in the survivor space, by how many collections they have survived.
+    pub fn survivors_by_age(&self) -> [usize; 16] {
+        self.state.lock().unwrap().survivors_by_age
+    }
+
     pub fn usage(&self) -> HeapUsage {
         let state = self.state.lock().unwrap();
         let (rules, max_bytes) = (&state.sizing.rules, self.memory.max_bytes);
@@ -140,7 +166,7 @@ impl GenerationalHeap {
         let eden_limit = self.nursery.eden_budget.limit();
         let eden = SpaceUsage::new(self.nursery.eden_bytes(), eden_limit, young_max);
         let survivor = SpaceUsage::new(
-            state.survivor_used,
+            state.survivor_used(),
             state.limits.survivor_expected,
             young_max / rules.survivor_divisor,
         );
@@ -169,6 +195,14 @@ impl Heap for GenerationalHeap {
 
     fn overhead_limit_exceeded(&self) -> bool {
         self.overhead_limit_exceeded()
+    }
+
+    fn set_sizing_goals(&self, goals: &SizingGoals) {
+        let mut state = self.state.lock().unwrap();
+        if state.sizing.set_goals(goals) && self.memory.committed_bytes() == 0 {
+            state.set_limits(0, 0);
+            self.impose(&state.limits);
+        }
     }
 
     fn allow_moving_large_objects(&self) {
@@ -229,7 +263,7 @@ impl GenerationalHeap {
             sizing,
             pacing,
             old_used: 0,
-            survivor_used: 0,
+            survivors_by_age: [0; AGES],
             began: Instant::now(),
             resumed: Instant::now(),
         };
@@ -317,7 +351,10 @@ impl GenerationalHeap {
         if let Some((pacing, cycle)) = state.pacing.as_mut().zip(self.concurrent) {
             pacing.record(&outcome, young.as_ref(), cycle.collection_set.work());
         }
-        (state.old_used, state.survivor_used) = (outcome.old_used, outcome.survivor_used);
+        state.old_used = outcome.old_used;
+        state.survivors_by_age = outcome.ages.unwrap_or_default().kept_young;
+        // They have aged, and none of the greatest age stays young.
+        state.survivors_by_age.rotate_right(1);
         // An allocation fits only if it does so however it is aligned.
         state.set_limits(
             survivor_pages + self.memory.alignment_loss(),
@@ -355,7 +392,7 @@ impl GenerationalHeap {
         let state = &mut *self.state.lock().unwrap();
         state.sizing.live = live;
         // Collections since the remark have seen a part of what was freed.
-        let young = self.nursery.eden_bytes() + state.survivor_used;
+        let young = self.nursery.eden_bytes() + state.survivor_used();
         let estimate = self.memory.committed_bytes().saturating_sub(young);
         state.old_used = estimate.clamp(state.old_used.saturating_sub(freed), state.old_used);
         if let Some(pacing) = &mut state.pacing {

@@ -215,6 +215,10 @@ impl<VM: VMBinding> Collector<VM> for Generational<VM> {
         &CONSTRAINTS[usize::from(self.log_bits.is_some())][usize::from(full)]
     }
 
+    fn policies(&self) -> String {
+        self.policies.clone()
+    }
+
     fn add_spaces(&self, spaces: &mut SpaceList<VM>) -> [&'static dyn Space<VM>; 2] {
         let large = spaces.add(self.heap.mature().large.clone());
         spaces.add(self.heap.nursery.mature.clone());

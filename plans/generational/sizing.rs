@@ -4,17 +4,18 @@
 //! when they do not. It is at most half of what the live data leaves, so that the old generation
 //! always has room for one collection in which everything survives, unless the user insists. The old generation may grow
 //! to twice the live data before it is collected. The two together stay between the least and the
-//! greatest heap size.
+//! greatest heap size, or the narrower bounds that the user's goals give.
 
 use super::tenuring::Tenuring;
-use crate::allocation::STARVED_DIVISOR;
+use crate::allocation::{SizingGoals, STARVED_DIVISOR};
 use crate::policies::nursery::AgeTable;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-/// Shares of the time in young collections, above which eden grows and below which it shrinks.
+/// The default share of the time in young collections above which eden grows.
 const GROW_ABOVE: f64 = 0.015;
-const SHRINK_BELOW: f64 = 0.003;
+/// It shrinks below this part of that share.
+const SHRINK_DIVISOR: f64 = 5.0;
 
 /// What a collection found.
 pub(super) struct Outcome {
@@ -76,6 +77,7 @@ impl YoungRules {
 pub(super) struct Sizing {
     heap: RangeInclusive<usize>,
     pub rules: YoungRules,
+    goals: SizingGoals,
     young: usize,
     /// What the last full collection left, or the last concurrent cycle marked.
     pub live: usize,
@@ -96,6 +98,7 @@ impl Sizing {
             young: *rules.bytes.start(),
             survivor_peak: rules.bytes.start() / 16,
             rules,
+            goals: SizingGoals::default(),
             live: 0,
             pause_share: 0.0,
             promoted_share: 0.0,
@@ -109,8 +112,23 @@ impl Sizing {
             Some(ages) => self.record_young(outcome, ages),
             None => self.record_full(outcome),
         }
+        self.fit_young();
+    }
+
+    /// Returns whether they differ from the last.
+    pub fn set_goals(&mut self, goals: &SizingGoals) -> bool {
+        let is_new = self.goals != *goals;
+        if is_new {
+            self.goals = goals.clone();
+            self.fit_young();
+        }
+        is_new
+    }
+
+    fn fit_young(&mut self) {
         let (least, most) = self.rules.bytes.clone().into_inner();
-        self.young = self.young.clamp(least, most).min(self.headroom() / 2);
+        let room = (self.goals.sizes(self.live, &self.heap).end()).saturating_sub(self.live);
+        self.young = self.young.clamp(least, most).min(room / 2);
         if self.rules.insisted {
             self.young = self
                 .young
@@ -127,11 +145,12 @@ impl Sizing {
         self.survivor_peak = faded.max(outcome.survivor_used);
         let cycle = (outcome.pause + outcome.interval).max(Duration::from_nanos(1));
         self.pause_share = (self.pause_share + outcome.pause.div_duration_f64(cycle)) / 2.0;
-        if self.pause_share > GROW_ABOVE {
+        let goal = self.goals.gc_time_share.unwrap_or(GROW_ABOVE);
+        if self.pause_share > goal {
             // Or the collections of the smaller size would double it again.
             self.pause_share /= 2.0;
             self.young *= 2;
-        } else if self.pause_share < SHRINK_BELOW {
+        } else if self.pause_share < goal / SHRINK_DIVISOR {
             self.young -= self.young / 8;
         }
     }
@@ -157,10 +176,13 @@ impl Sizing {
 
     /// The limits for a heap that holds so much, and in which `wanted` bytes could not be had.
     pub fn limits(&self, old_used: usize, survivor_used: usize, wanted: usize) -> Limits {
-        let (heap_min, heap_max) = self.heap.clone().into_inner();
+        let heap_max = *self.heap.end();
+        let (least, most) = self.goals.sizes(self.live, &self.heap).into_inner();
+        // Under -Xmn the goals may leave no room to promote to.
+        let most = most.max(self.live + 2 * self.young).min(heap_max);
         let old = (2 * self.live + self.young)
-            .max(heap_min.saturating_sub(self.young))
-            .min(heap_max - self.young);
+            .max(least.saturating_sub(self.young))
+            .min(most - self.young);
 
         // A full collection costs about two copies of the live data, and makes room for the rest.
         let promotion_cost = 2.0 * self.live as f64 / old.saturating_sub(self.live).max(1) as f64;
@@ -294,6 +316,34 @@ mod tests {
         assert!((290 * MIB..=300 * MIB).contains(&grown.unwrap().eden));
         let shrunk = (0..60).map(|_| collect(&mut sizing, true, 1, 0)).last();
         assert!(shrunk.unwrap().eden <= 10 * MIB);
+    }
+
+    #[test]
+    fn a_goal_for_the_time_in_collections_decides_whether_eden_grows() {
+        for (share, grows) in [(0.2, false), (0.01, true)] {
+            let mut sizing = sizing();
+            sizing.set_goals(&SizingGoals {
+                gc_time_share: Some(share),
+                ..SizingGoals::default()
+            });
+            let last = (0..10).map(|_| collect(&mut sizing, true, 100, 0)).last();
+            assert_eq!(last.unwrap().eden > 10 * MIB, grows);
+        }
+    }
+
+    #[test]
+    fn a_soft_maximum_holds_until_the_live_data_passes_it() {
+        let mut sizing = sizing();
+        sizing.set_goals(&SizingGoals {
+            soft_max_bytes: 200 * MIB,
+            ..SizingGoals::default()
+        });
+        for (live, size) in [(120, 200), (400, 450)] {
+            collect(&mut sizing, true, 500, live * MIB);
+            let limits = collect(&mut sizing, false, 500, live * MIB);
+            assert_eq!(limits.young() + limits.old, size * MIB);
+            assert!(!limits.next_is_full);
+        }
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! What a binding can ask of the heap, under any of our plans.
 
-use crate::allocation::HeapUsage;
+use crate::allocation::{HeapUsage, SizingGoals};
 use crate::memory::Memory;
 use crate::util::Address;
 use std::any::Any;
@@ -35,6 +35,22 @@ pub trait Heap: Any + Send + Sync {
     fn resident_bytes(&self) -> usize {
         self.memory().0.resident_bytes()
     }
+
+    /// The addresses of its side tables, and how many of their bytes are in memory. It asks the kernel
+    /// about every page, so it is slow.
+    fn table_bytes(&self) -> (usize, usize) {
+        self.memory().0.table_bytes()
+    }
+
+    /// Gives some pages that hold no object back to the system, unless only `kept_bytes` are resident. Returns
+    /// whether there may be more. No collection may be under way.
+    fn release_unused(&self, kept_bytes: usize) -> bool {
+        self.memory().0.release_unused(kept_bytes)
+    }
+
+    /// They apply from the next collection on, or at once if nothing has been allocated. No collection may be
+    /// under way, and no thread allocating.
+    fn set_sizing_goals(&self, _goals: &SizingGoals) {}
 
     /// The number of the node on which the calling thread allocates.
     fn current_node(&self) -> usize {

@@ -4,6 +4,7 @@
 //! mutators and their slow path, and the packets that begin and end every collection.
 
 mod heap;
+mod monitoring;
 mod mutator;
 mod plan;
 mod request;
@@ -14,6 +15,7 @@ mod slow_path;
 
 pub use heap::Heap;
 pub(crate) use heap::MemoryOf;
+pub use monitoring::{describe, statistics};
 pub(crate) use mutator::note_node;
 pub(crate) use mutator::MutatorState;
 pub(crate) use plan::{AnyRegionPlan, Collector, RegionPlan};

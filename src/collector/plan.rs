@@ -35,6 +35,11 @@ pub(crate) trait Collector<VM: VMBinding>: Sized + Send + Sync + 'static {
     /// For a young collection or a full one. Only the need to forward references may differ.
     fn constraints(&self, full: bool) -> &'static PlanConstraints;
 
+    /// What it has chosen, for a log, as the options that would choose the same.
+    fn policies(&self) -> String {
+        String::new()
+    }
+
     /// Adds a space for each policy. Returns those of ordinary objects and of objects that never move.
     fn add_spaces(&self, spaces: &mut SpaceList<VM>) -> [&'static dyn Space<VM>; 2];
 
@@ -71,6 +76,8 @@ pub(crate) trait Collector<VM: VMBinding>: Sized + Send + Sync + 'static {
 /// What is asked of a [`RegionPlan`] where its collector's type is not known.
 pub trait AnyRegionPlan<VM: VMBinding> {
     fn heap(&self) -> &dyn Heap;
+
+    fn policies(&self) -> String;
 
     fn create_mutator(&'static self, tls: VMMutatorThread, mmtk: &'static MMTK<VM>) -> Mutator<VM>;
 
@@ -137,6 +144,10 @@ impl<VM: VMBinding, C: Collector<VM>> RegionPlan<VM, C> {
 impl<VM: VMBinding, C: Collector<VM>> AnyRegionPlan<VM> for RegionPlan<VM, C> {
     fn heap(&self) -> &dyn Heap {
         self.collector.heap()
+    }
+
+    fn policies(&self) -> String {
+        self.collector.policies()
     }
 
     fn create_mutator(&'static self, tls: VMMutatorThread, mmtk: &'static MMTK<VM>) -> Mutator<VM> {

@@ -150,6 +150,11 @@ impl Memory {
         bytes.max(LARGE_OBJECT_BYTES)
     }
 
+    /// The side tables' addresses, and their bytes in memory.
+    pub fn table_bytes(&self) -> (usize, usize) {
+        self.reservation.table_bytes()
+    }
+
     /// No region beyond these addresses has ever been taken.
     pub fn used_addresses(&self) -> Range<Address> {
         self.reservation.opened()
@@ -296,6 +301,10 @@ impl Memory {
 
     pub fn resident_bytes(&self) -> usize {
         self.residency.resident_bytes()
+    }
+
+    pub fn resident_in(&self, range: Range<Address>) -> usize {
+        self.residency.resident_in(range)
     }
 
     /// The most bytes that a commit is sure of now, however they are aligned.
@@ -493,6 +502,12 @@ impl Memory {
     /// Releases the pages of a free region if there is an excess. Returns false if there is no more to do.
     pub fn release_excess(&self) -> bool {
         self.excess_bytes() > 0 && self.release_free_region()
+    }
+
+    /// The same for all pages that are not committed, however soon the spaces expect to use them.
+    pub fn release_unused(&self, kept_bytes: usize) -> bool {
+        let release_gap = || !self.residency.has_huge_pages() && self.release_any_idle();
+        self.resident_bytes() > kept_bytes && (self.release_free_region() || release_gap())
     }
 }
 

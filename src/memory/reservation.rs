@@ -123,6 +123,18 @@ impl Reservation {
         outcome.is_ok()
     }
 
+    /// The side tables' addresses, and their bytes in memory.
+    pub fn table_bytes(&self) -> (usize, usize) {
+        let tables = self.tables.read().unwrap();
+        tables
+            .iter()
+            .fold((0, 0), |(mapped, resident), (table, _)| {
+                let Range { start, end } = table.mapped();
+                let own = memory::resident_bytes(table.pages(self.opened()));
+                (mapped + (end - start), resident + own)
+            })
+    }
+
     /// Gives back the side tables' memory for regions that have no committed page.
     pub fn release_tables(&self, regions: Range<Address>) {
         for (table, lifetime) in self.tables.read().unwrap().iter() {

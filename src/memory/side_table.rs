@@ -42,11 +42,16 @@ impl Storage {
         self.mapping.range()
     }
 
-    /// Makes the entries of `range`, and of its end address, writable.
-    pub fn open(&self, range: Range<Address>) -> io::Result<()> {
+    /// The pages with the entries of `range`, and of its end address.
+    pub fn pages(&self, range: Range<Address>) -> Range<Address> {
         let page = memory::page_bytes();
         let end = self.entry_of(range.end) + self.entry_bytes;
-        let pages = self.entry_of(range.start).align_down(page)..end.align_up(page);
+        self.entry_of(range.start).align_down(page)..end.align_up(page)
+    }
+
+    /// Makes those pages writable.
+    pub fn open(&self, range: Range<Address>) -> io::Result<()> {
+        let pages = self.pages(range);
         debug_assert!(pages.end <= self.mapping.range().end);
         // SAFETY: the pages lie in this table's mapping.
         unsafe { memory::make_accessible(pages) }

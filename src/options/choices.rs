@@ -64,7 +64,7 @@ pub enum SchedulerChoice {
 }
 
 /// The space policy of the young generation (NAPS, section 3.2).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, VariantNames)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames)]
 #[strum(ascii_case_insensitive, serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum YoungChoice {
@@ -80,7 +80,7 @@ pub enum YoungChoice {
 }
 
 /// The space policy of the old generation.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, VariantNames)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames)]
 #[strum(ascii_case_insensitive, serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum OldChoice {
@@ -91,7 +91,7 @@ pub enum OldChoice {
 }
 
 /// Who follows a reference to another node's object.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, VariantNames)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames)]
 #[strum(ascii_case_insensitive, serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum TraceChoice {

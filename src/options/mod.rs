@@ -23,6 +23,8 @@ const PREFIX: &str = "MMTK_";
 /// A batch has room for this many, so that sending one allocates nothing.
 pub(crate) const MOST_BATCH_EDGES: usize = 128;
 pub(crate) const MOST_CHANNEL_BATCHES: usize = 4096;
+/// Several times the CPUs of any machine. Each worker has tables, whether or not it is ever started.
+pub const MOST_WORKERS: usize = 1 << 15;
 /// The greatest tenuring age. A binding keeps an age in four bits of a header.
 pub(crate) const GREATEST_AGE: usize = 15;
 
@@ -64,7 +66,8 @@ impl Options {
             let names = Self::NAMES.join(", ");
             return Err(format!("unknown option {name:?}; the options are {names}"));
         }
-        if self.set_from_string(&name, value) {
+        let is_too_many = |count: usize| name == "threads" && count > MOST_WORKERS;
+        if !value.trim().parse().is_ok_and(is_too_many) && self.set_from_string(&name, value) {
             Ok(())
         } else {
             let valid = valid_values(&name, self);
@@ -143,6 +146,7 @@ fn valid_values(name: &str, options: &Options) -> String {
         "numa_channel" => format!("a whole number from 1 to {MOST_CHANNEL_BATCHES}"),
         "max_tenuring_age" => format!("a whole number from 0 to {GREATEST_AGE}"),
         "pause_goal" => "a whole number of milliseconds, or 0 for no goal".to_owned(),
+        "threads" => format!("a whole number above 0, and up to {MOST_WORKERS}"),
         "region_bytes" => "262144, 524288, 1048576".to_owned(),
         "alloc_buffers" => BufferDepth::VARIANTS.join(", "),
         "scheduler" => SchedulerChoice::VARIANTS.join(", "),
@@ -234,6 +238,7 @@ mod tests {
             ("survivor_ratio", "0", "above 0"),
             ("threads", "0", "above 0"),
             ("threads", "1 2", "above 0"),
+            ("threads", "18446744073709551615", "up to 32768"),
             ("numa_topology", "virtual:0", "virtual:N"),
             ("numa_topology", "virtual:65", "1 to 64"),
             ("gc_trigger", "DynamicHeapSize:2g,1g", "MIN at most MAX"),

@@ -7,7 +7,7 @@ use crate::options::{SchedulerChoice, Technique};
 use crate::scheduler::worker_monitor::WorkerMonitor;
 use crate::startup::refuse;
 use crate::statistics::recording::{Kind, Recorder};
-use crate::statistics::{detail, Refills, Statistics, Traffic};
+use crate::statistics::{detail, Activity, Refills, Statistics, Traffic};
 use crate::topology::{NodeId, Topology};
 use crate::util::options::{AffinityKind, Options};
 use crate::vm::VMBinding;
@@ -19,6 +19,7 @@ pub(crate) struct Numa<VM: VMBinding> {
     pub(super) topology: Arc<Topology>,
     pub(super) worker_map: Arc<WorkerMap>,
     pub(super) statistics: Option<Arc<Statistics>>,
+    pub activity: Arc<Activity>,
     pub recorder: Arc<Recorder>,
     traffic: Arc<Traffic>,
     /// None under the stock scheduler.
@@ -61,8 +62,10 @@ impl<VM: VMBinding> Numa<VM> {
             workers,
             topology.node_count(),
         ));
+        let activity = Arc::new(Activity::new(options, topology.clone(), workers));
         Self {
-            statistics: Statistics::start(options, &topology, &traffic, &recorder),
+            statistics: Statistics::start(options, &activity, &traffic, &recorder),
+            activity,
             recorder,
             traffic,
             binds_to_nodes: may_bind && has_real_nodes && minds_nodes,
@@ -111,9 +114,7 @@ impl<VM: VMBinding> Numa<VM> {
 
     pub fn pause_begins(&self) {
         self.recorder.mmtk_begins();
-        if let Some(statistics) = &self.statistics {
-            statistics.pause_begins();
-        }
+        self.activity.pause_begins();
         if let Some(local) = &self.node_local {
             local.dispatcher.pause_begins();
         }
@@ -130,9 +131,7 @@ impl<VM: VMBinding> Numa<VM> {
             (_, Some(plan)) if !plan.last_collection_full_heap() => Kind::Young,
             _ => Kind::Full,
         };
-        if let Some(statistics) = &self.statistics {
-            statistics.pause_ends(kind);
-        }
+        self.activity.pause_ends(kind);
         let is_asked_for = mmtk.state.is_user_triggered_collection();
         (self.recorder).mmtk_ends(kind, is_asked_for.then_some("User Request"));
     }

@@ -2,7 +2,7 @@
 
 use super::state::Numa;
 use crate::scheduler::GCWorker;
-use crate::statistics::Statistics;
+use crate::statistics::Activity;
 use crate::topology::thread::Thread;
 use crate::util::VMWorkerThread;
 use crate::vm::VMBinding;
@@ -20,7 +20,7 @@ pub(crate) fn current_worker_thread() -> VMWorkerThread {
 /// Lasts for as long as a thread runs a worker.
 pub(crate) struct ThreadGuard {
     ordinal: usize,
-    statistics: Option<&'static Statistics>,
+    activity: &'static Activity,
 }
 
 impl ThreadGuard {
@@ -29,7 +29,7 @@ impl ThreadGuard {
         let Numa {
             topology,
             worker_map,
-            statistics,
+            activity,
             node_local,
             binds_to_nodes,
             ..
@@ -51,13 +51,8 @@ impl ThreadGuard {
         {
             worker.local_work_buffer = deque;
         }
-        if let Some(statistics) = statistics {
-            statistics.worker_starts(thread);
-        }
-        Self {
-            ordinal,
-            statistics: statistics.as_deref(),
-        }
+        activity.worker_starts(thread);
+        Self { ordinal, activity }
     }
 }
 
@@ -71,8 +66,6 @@ impl Drop for ThreadGuard {
             );
             std::process::abort();
         }
-        if let Some(statistics) = self.statistics {
-            statistics.worker_ends(Thread::current());
-        }
+        self.activity.worker_ends(Thread::current());
     }
 }

@@ -42,7 +42,7 @@ impl CycleCounts {
         (counts.marked, counts.freed) = (counts.marked + marked, counts.freed + freed);
     }
 
-    pub(super) fn count_cpu_time(&self, time: Duration) {
+    pub fn count_cpu_time(&self, time: Duration) {
         self.0.lock().unwrap().cpu_ms += milliseconds(time);
     }
 

@@ -1,6 +1,7 @@
 //! `MMTK_STATS_FILE` and `MMTK_TIMELINE_FILE`: what is counted, and the JSON that is written at exit.
-//! Without either option there is no [`Statistics`], and nothing is counted.
+//! Without either option there is no [`Statistics`], and only the [`Activity`] is counted.
 
+mod activity;
 mod cycles;
 mod file;
 mod list_file;
@@ -13,6 +14,7 @@ mod traffic;
 mod units;
 mod workers;
 
+pub(crate) use activity::Activity;
 pub(crate) use cycles::CycleCounts;
 pub(crate) use refills::Refills;
 pub(crate) use traffic::{Traffic, TrafficTallies};
@@ -20,22 +22,15 @@ pub(crate) use workers::WorkerTallies;
 
 use crate::options::SchedulerChoice;
 use crate::startup::refuse;
-use crate::topology::thread::{at_exit, Thread};
-use crate::topology::Topology;
-use crate::util::options::{Options, PlanSelector};
+use crate::topology::thread::at_exit;
+use crate::util::options::Options;
 use crossbeam::utils::CachePadded;
 use list_file::ListFile;
-use pauses::Pauses;
-use recording::{Detail, Kind, Recorder, Slice};
+use recording::{Detail, Recorder, Slice};
 use records::{Entry, Totals};
 use serde_json::{json, Value};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::{Duration, Instant};
-use units::milliseconds;
-use workers::CpuTime;
-
-/// Rises only when a field changes its meaning or goes.
-const FORMAT: u32 = 1;
+use std::time::Instant;
 
 /// One entry for each MMTk instance that has the option.
 static DUE_AT_EXIT: Mutex<Vec<Arc<Statistics>>> = Mutex::new(Vec::new());
@@ -61,22 +56,17 @@ pub(crate) struct Statistics {
     recorder: Arc<Recorder>,
     /// Only our plans do.
     counts_bytes: bool,
-    plan: PlanSelector,
-    scheduler: SchedulerChoice,
-    topology: Arc<Topology>,
-    pauses: Mutex<Pauses>,
-    cpu_time: Mutex<CpuTime>,
+    activity: Arc<Activity>,
     workers: Vec<CachePadded<WorkerTallies>>,
     traffic: Arc<Traffic>,
     refills: OnceLock<Arc<Refills>>,
-    cycles: OnceLock<Arc<CycleCounts>>,
 }
 
 impl Statistics {
     /// Starts counting if the options ask for it. Ends the process if a file cannot be written.
     pub fn start(
         options: &Options,
-        topology: &Arc<Topology>,
+        activity: &Arc<Activity>,
         traffic: &Arc<Traffic>,
         recorder: &Arc<Recorder>,
     ) -> Option<Arc<Self>> {
@@ -101,27 +91,14 @@ impl Statistics {
             }),
             recorder: recorder.clone(),
             counts_bytes: options.plan_is_ours(),
-            plan: *options.plan,
-            scheduler: options.chosen_scheduler(),
-            topology: topology.clone(),
+            activity: activity.clone(),
             traffic: traffic.clone(),
             refills: OnceLock::new(),
-            cycles: OnceLock::new(),
-            pauses: Mutex::default(),
-            cpu_time: Mutex::default(),
             workers: nodes.iter().map(|_| CachePadded::default()).collect(),
         });
         DUE_AT_EXIT.lock().unwrap().push(statistics.clone());
         at_exit(write_files);
         Some(statistics)
-    }
-
-    pub fn pause_begins(&self) {
-        self.pauses.lock().unwrap().begin(Instant::now());
-    }
-
-    pub fn pause_ends(&self, kind: Kind) {
-        self.pauses.lock().unwrap().end(Instant::now(), kind);
     }
 
     /// Moves the records of the pauses that have ended out of memory.
@@ -138,14 +115,6 @@ impl Statistics {
         }
     }
 
-    pub fn worker_starts(&self, thread: Thread) {
-        self.cpu_time.lock().unwrap().start(thread);
-    }
-
-    pub fn worker_ends(&self, thread: Thread) {
-        self.cpu_time.lock().unwrap().end(thread);
-    }
-
     pub fn worker(&self, ordinal: usize) -> &WorkerTallies {
         &self.workers[ordinal]
     }
@@ -155,20 +124,8 @@ impl Statistics {
         self.refills.get_or_init(Arc::default).clone()
     }
 
-    /// So are concurrent cycles.
-    pub fn cycles(&self) -> Arc<CycleCounts> {
-        self.cycles.get_or_init(Arc::default).clone()
-    }
-
     /// For a packet that has just worked beside the mutators.
-    pub fn record_concurrent_work(
-        &self,
-        name: &'static str,
-        worker: usize,
-        began: Instant,
-        cpu_time: Duration,
-    ) {
-        self.cycles().count_cpu_time(cpu_time);
+    pub fn record_concurrent_work(&self, name: &'static str, worker: usize, began: Instant) {
         let [start, end] = [began, Instant::now()].map(|time| self.recorder.nanos_until(time));
         if let Some(file) = &mut self.outputs.lock().unwrap().timeline {
             let slice = Slice {
@@ -184,29 +141,30 @@ impl Statistics {
         }
     }
 
+    /// What the statistics file would hold now, but for its records.
+    pub fn report_so_far(&self) -> Value {
+        self.report(&self.outputs.lock().unwrap().totals)
+    }
+
     fn report(&self, totals: &Totals) -> Value {
-        let mut pauses = self.pauses.lock().unwrap();
-        let tallies = (self.scheduler == SchedulerChoice::NodeLocal).then_some(&self.workers);
+        let is_node_local = self.activity.scheduler == SchedulerChoice::NodeLocal;
+        let tallies = is_node_local.then_some(&self.workers);
         let no_steals = || json!({ "attempts": null, "failed": null, "remote": null });
-        json!({
-            "format": FORMAT,
-            "plan": format!("{:?}", self.plan),
-            "scheduler": <&str>::from(self.scheduler),
-            "nodes": self.topology.node_count(),
-            "virtual": self.topology.is_virtual(),
-            "workers": self.workers.len(),
-            "gc_cpu_ms": milliseconds(self.cpu_time.lock().unwrap().total()),
-            "collections": pauses.collections(),
-            "concurrent": self.cycles.get().map(|cycles| cycles.summary()),
-            "pause_ms": pauses.summary(),
+        let Value::Object(own) = json!({
             "parallelism": totals.parallelism(),
             "longest_pause": totals.longest_pause(self.traffic.nodes_of_workers()),
             "steals": tallies.map_or_else(no_steals, |tallies| workers::steals(tallies)),
-            "worker_ms": tallies.map(|tallies| workers::times(tallies, pauses.total())),
+            "worker_ms": tallies.map(|tallies| workers::times(tallies, self.activity.time_paused())),
             "locality": self.traffic.locality(),
             "messages": self.traffic.messages(),
             "refills": Refills::summary(self.refills.get().map(Arc::as_ref)),
-        })
+        }) else {
+            unreachable!("it is an object")
+        };
+        let mut report = self.activity.report();
+        own.into_iter()
+            .for_each(|(name, value)| report[name] = value);
+        report
     }
 }
 

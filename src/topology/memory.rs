@@ -71,6 +71,20 @@ pub(crate) fn allow_huge_pages(range: Range<Address>, allowed: bool) {
     unsafe { libc::madvise(range.start.to_mut_ptr(), range.end - range.start, advice) };
 }
 
+/// How much of a range of whole pages is in memory. A page that has only been read counts too.
+pub(crate) fn resident_bytes(range: Range<Address>) -> usize {
+    let mut states = vec![0u8; (range.end - range.start) / page_bytes()];
+    // SAFETY: `states` has a byte for each page, and the call fails on a range that is not mapped.
+    unsafe {
+        libc::mincore(
+            range.start.to_mut_ptr(),
+            range.end - range.start,
+            states.as_mut_ptr(),
+        )
+    };
+    states.iter().filter(|&state| state & 1 != 0).count() * page_bytes()
+}
+
 /// The pages of `page_bytes` that lie wholly in `range`.
 fn pages_within(range: Range<Address>, page_bytes: usize) -> Range<Address> {
     range.start.align_up(page_bytes)..range.end.align_down(page_bytes)

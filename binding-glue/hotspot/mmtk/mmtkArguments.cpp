@@ -32,6 +32,7 @@ void MMTkArguments::configure_mmtk() {
       ParallelGCThreads > 0,
       UseTransparentHugePages,
       AlwaysPreTouch,
+      strcmp(NativeMemoryTracking, "off") != 0,
   };
   _settings = MMTk::calls().configure(&flags);
   if (SoftMaxHeapSize <= MaxHeapSize) {  // Or else HotSpot refuses it.
@@ -54,6 +55,16 @@ void MMTkArguments::initialize() {
   configure_mmtk();
   mmtk_warn_of_ignored_flags(_settings);
   MMTkRelease::fit_flags(_settings);
+  if (!_settings.can_deduplicate) {
+    FLAG_SET_ERGO(UseStringDeduplication, false);
+  }
+  // As under Parallel, they bind only if they are given.
+  if (FLAG_IS_DEFAULT(MinHeapFreeRatio)) {
+    FLAG_SET_DEFAULT(MinHeapFreeRatio, 0);
+  }
+  if (FLAG_IS_DEFAULT(MaxHeapFreeRatio)) {
+    FLAG_SET_DEFAULT(MaxHeapFreeRatio, 100);
+  }
 
   if (UseCompressedOops &&
       _settings.least_address_space > Arguments::max_heap_for_compressed_oops()) {
@@ -66,6 +77,30 @@ void MMTkArguments::initialize() {
   if (!_settings.is_ours || !ClassUnloading) {
     // No class is unloaded, so no collection can make room in the metaspace: let it grow freely.
     FLAG_SET_ERGO(MetaspaceSize, MaxMetaspaceSize);
+  }
+}
+
+void MMTkArguments::apply_sizing_flags() {
+  const MMTkSizingFlags flags = {
+      FLAG_IS_DEFAULT(GCTimeRatio) ? 0 : 1 / (1.0 + static_cast<double>(GCTimeRatio)),
+      MinHeapFreeRatio,
+      MaxHeapFreeRatio,
+      FLAG_IS_DEFAULT(SoftMaxHeapSize) || FLAG_IS_ERGO(SoftMaxHeapSize) ? SIZE_MAX
+                                                                        : SoftMaxHeapSize,
+  };
+  MMTk::calls().set_sizing_flags(&flags);
+}
+
+// It goes to stderr, as MMTk's messages do. The JDK's own tools, such as jcmd, inherit the variable
+// but are not meant.
+void MMTkArguments::warn_of_unused_plan(const char* collector) {
+  const char* plan = getenv("MMTK_PLAN");
+  const bool is_set = plan != nullptr && plan[strspn(plan, " \t\r\n")] != '\0';
+  if (is_set && PrintWarnings && Arguments::get_property("application.home") == nullptr) {
+    fprintf(stderr,
+            "numagc: warning: MMTK_PLAN is set, but the collector is %s; "
+            "MMTk needs -XX:+UseThirdPartyHeap in its place\n",
+            collector);
   }
 }
 

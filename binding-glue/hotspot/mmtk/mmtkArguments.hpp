@@ -16,6 +16,11 @@ class MMTkArguments : public GCArguments {
   // MMTk manages addresses in chunks of this size.
   static const size_t chunk_bytes = 4 * M;
 
+  // For a JVM that runs another collector, of this name.
+  static void warn_of_unused_plan(const char* collector);
+  // At start-up and before each collection, since a tool may have changed them.
+  static void apply_sizing_flags();
+
   void initialize() override;
   size_t conservative_max_heap_alignment() override { return chunk_bytes; }
   size_t heap_virtual_to_physical_ratio() override { return 3; }

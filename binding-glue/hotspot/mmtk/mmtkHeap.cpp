@@ -4,17 +4,21 @@
 #include "gc/mmtk/mmtkArguments.hpp"
 #include "gc/mmtk/mmtkCardBarrierSet.hpp"
 #include "gc/mmtk/mmtkCycleThread.hpp"
+#include "gc/mmtk/mmtkInitLogger.hpp"
 #include "gc/mmtk/mmtkMonitoring.hpp"
 #include "gc/mmtk/mmtkMutators.hpp"
 #include "gc/mmtk/mmtkObjectBarrierSet.hpp"
 #include "gc/mmtk/mmtkObjectLayout.hpp"
 #include "gc/mmtk/mmtkPause.hpp"
+#include "gc/mmtk/mmtkPeriodicThread.hpp"
+#include "gc/mmtk/mmtkPumps.hpp"
 #include "gc/mmtk/mmtkRelease.hpp"
 #include "gc/mmtk/mmtkRoots.hpp"
+#include "gc/mmtk/mmtkStatisticsDCmd.hpp"
 #include "gc/mmtk/mmtkVMOperations.hpp"
 #include "gc/mmtk/mmtkWorkerThread.hpp"
-#include "gc/shared/gcInitLogger.hpp"
 #include "gc/shared/scavengableNMethods.hpp"
+#include "gc/shared/suspendibleThreadSet.hpp"
 #include "gc/shared/tlab_globals.hpp"
 #include "memory/classLoaderMetaspace.hpp"
 #include "oops/compressedOops.hpp"
@@ -61,7 +65,10 @@ jint MMTkHeap::initialize() {
     FLAG_SET_ERGO(ZeroTLAB, false);
   } else if (_traits.max_buffer_bytes == 0) {
     FLAG_SET_ERGO(UseTLAB, false);
+  } else {
+    MMTkTLABs::fit_flags(_traits.max_buffer_bytes);
   }
+  MMTkArguments::apply_sizing_flags();
 
   if (_traits.card_table_base != nullptr) {
     BarrierSet::set_barrier_set(new MMTkCardBarrierSet(_reserved, _traits.card_table_base));
@@ -74,8 +81,11 @@ jint MMTkHeap::initialize() {
   if (_has_pause_goal) {
     MMTkCycleThread::start();
   }
+  if (_is_ours && G1PeriodicGCInterval > 0) {
+    MMTkPeriodicThread::start();
+  }
   MMTkMutators::on_attach(Thread::current());
-  GCInitLogger::print();
+  MMTkInitLogger().print_all();
   return JNI_OK;
 }
 
@@ -97,6 +107,7 @@ void MMTkHeap::stop() {
 }
 
 void MMTkHeap::safepoint_synchronize_begin() {
+  SuspendibleThreadSet::synchronize();
   if (_has_pause_goal) {
     MMTk::calls().suspend_cycle();
   }
@@ -106,9 +117,13 @@ void MMTkHeap::safepoint_synchronize_end() {
   if (_has_pause_goal) {
     MMTk::calls().resume_cycle();
   }
+  SuspendibleThreadSet::desynchronize();
 }
 
-void MMTkHeap::initialize_serviceability() { _monitoring = new MMTkMonitoring(); }
+void MMTkHeap::initialize_serviceability() {
+  _monitoring = new MMTkMonitoring();
+  MMTkStatisticsDCmd::add();
+}
 
 MMTkSpaceUsage MMTkHeap::total_usage() const {
   const MMTkHeapUsage usage = MMTk::calls().usage();
@@ -157,6 +172,9 @@ HeapWord* MMTkHeap::mem_allocate(size_t words, bool* overhead_limit_exceeded) {
   JavaThread* thread = JavaThread::current();
   MMTkMutator* mutator = MMTkMutators::of(thread);
   const bool starting = !is_init_completed();
+  if (_traits.pump_places != nullptr) {
+    MMTkPumps::count_for_sampling(thread, words * HeapWordSize);
+  }
   while (true) {
     // The count changes only at a safepoint, and there is none from here to the request.
     const uint collections = total_collections();
@@ -256,14 +274,22 @@ void MMTkHeap::object_iterate(ObjectClosure* closure) {
   auto visit = [](void* context, oopDesc* object) {
     static_cast<ObjectClosure*>(context)->do_object(object);
   };
-  MMTk::calls().walk_heap(visit, closure);
+  MMTk::calls().walk_heap(nullptr, visit, closure);
+}
+
+void MMTkHeap::find_instances(Klass* klass, GrowableArray<oop>* instances) {
+  auto add = [](void* context, oopDesc* object) {
+    static_cast<GrowableArray<oop>*>(context)->append(object);
+  };
+  const MMTkSubclasses wanted = {klass, klass->super_check_offset()};
+  MMTk::calls().walk_heap(&wanted, add, instances);
 }
 
 void MMTkHeap::verify(VerifyOption option) {
   auto check = [](void*, oopDesc* object) {
     guarantee(MMTkRelease::is_object(object), PTR_FORMAT " is no object", p2i(object));
   };
-  MMTk::calls().walk_heap(check, nullptr);
+  MMTk::calls().walk_heap(nullptr, check, nullptr);
 }
 
 GrowableArray<GCMemoryManager*> MMTkHeap::memory_managers() { return _monitoring->managers(); }
@@ -274,6 +300,9 @@ void MMTkHeap::gc_threads_do(ThreadClosure* closure) const {
   MMTkWorkerThread::threads_do(closure);
   if (MMTkCycleThread::thread() != nullptr) {
     closure->do_thread(MMTkCycleThread::thread());
+  }
+  if (MMTkPeriodicThread::thread() != nullptr) {
+    closure->do_thread(MMTkPeriodicThread::thread());
   }
 }
 

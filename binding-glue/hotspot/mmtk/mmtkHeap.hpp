@@ -4,6 +4,7 @@
 #define SHARE_GC_MMTK_MMTKHEAP_HPP
 
 #include "gc/mmtk/mmtkLibrary.hpp"
+#include "gc/mmtk/mmtkNames.hpp"
 #include "gc/mmtk/mmtkTLABs.hpp"
 #include "gc/shared/collectedHeap.hpp"
 #include "gc/shared/gc_globals.hpp"
@@ -42,12 +43,12 @@ class MMTkHeap : public CollectedHeap {
   MMTkMonitoring* monitoring() const { return _monitoring; }
 
   Name kind() const override { return ThirdParty; }
-  const char* name() const override { return _name; }
+  const char* name() const override { return MMTkNames::heap(_name); }
   jint initialize() override;
   void post_initialize() override;
   void stop() override;
 
-  // Workers that read objects or classes beside the mutators must stop for every safepoint.
+  // Threads that read objects or classes beside the mutators must stop for every safepoint.
   void safepoint_synchronize_begin() override;
   void safepoint_synchronize_end() override;
 
@@ -81,6 +82,8 @@ class MMTkHeap : public CollectedHeap {
 
   // Visits the objects that the roots reach.
   void object_iterate(ObjectClosure* closure) override;
+  // The same for the instances of a class that is among its subclasses' primary supers.
+  void find_instances(Klass* klass, GrowableArray<oop>* instances);
   void prepare_for_verify() override {}
   void verify(VerifyOption option) override;
 

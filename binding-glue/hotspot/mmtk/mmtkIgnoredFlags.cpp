@@ -21,9 +21,12 @@ static const char* const under_every_plan =
     " ActiveProcessorCount AlwaysActAsServer DisableExplicitGC ErgoHeapSizeLimit GCHeapFreeLimit"
     " GCTimeLimit InitialHeapSize InitialRAM MaxHeapSize MaxRAM MinHeapSize MinRAM"
     " NeverActAsServer ParallelGCThreads PrintGC ThirdPartyHeapOptions UseEpsilonGC UseG1GC"
-    " UseGCOverheadLimit UseParallelGC UseSerialGC UseShenandoahGC UseThirdPartyHeap UseZGC"
-    " VerifyAfterGC VerifyBefore VerifyDuringStartup VerifyGCStartAt VerifySubSet";
-static const char* const under_ours = " AlwaysPreTouch MetaspaceSize UseDynamicNumberOfGCThreads";
+    " UseGCOverheadLimit UseHotSpotGCNames UseParallelGC UseSerialGC UseShenandoahGC"
+    " UseThirdPartyHeap UseZGC VerifyAfterGC VerifyBefore VerifyDuringStartup VerifyGCStartAt "
+    "VerifySubSet";
+static const char* const under_ours =
+    " AlwaysPreTouch G1PeriodicGCInterval GCTimeRatio MaxHeapFreeRatio MetaspaceSize"
+    " MinHeapFreeRatio SoftMaxHeapSize UseDynamicNumberOfGCThreads";
 static const char* const with_nursery = " MaxNewSize NewRatio NewSize";
 static const char* const under_ours_with_nursery =
     " AlwaysTenure DeferInitialCardMark MaxTenuringThreshold SurvivorRatio UseCondCardMark";
@@ -46,6 +49,7 @@ static bool is_listed(const char* name, const char* list) {
 static bool applies(const char* name, const MMTkSettings& settings) {
   return is_listed(name, under_every_plan) || (settings.is_ours && is_listed(name, under_ours)) ||
          (settings.has_pause_goal && is_listed(name, with_pause_goal)) ||
+         (settings.can_deduplicate && is_listed(name, " UseStringDeduplication")) ||
          (settings.has_nursery && is_listed(name, with_nursery)) ||
          (settings.is_ours && settings.has_nursery && is_listed(name, under_ours_with_nursery));
 }

@@ -1,5 +1,6 @@
 #include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkLibrary.hpp"
+#include "classfile/javaClasses.inline.hpp"
 #include "gc/mmtk/mmtkCycle.hpp"
 #include "gc/mmtk/mmtkHeap.hpp"
 #include "gc/mmtk/mmtkPause.hpp"
@@ -9,6 +10,7 @@
 #include "gc/mmtk/mmtkTLABs.hpp"
 #include "gc/mmtk/mmtkUnloading.hpp"
 #include "gc/mmtk/mmtkWorkerThread.hpp"
+#include "gc/shared/stringdedup/stringDedup.hpp"
 #include "runtime/interfaceSupport.inline.hpp"
 #include "runtime/java.hpp"
 #include "runtime/os.hpp"
@@ -25,6 +27,16 @@ static void run_in_vm(void (*action)(Thread*)) {
 }
 
 static void collect_in_full() { MMTkHeap::heap()->collect_in_pause(GCCause::_java_lang_system_gc); }
+
+// Every full collection finds every string, but each is requested only once.
+static void request_deduplication(oopDesc* const* strings, size_t count) {
+  StringDedup::Requests requests;
+  for (size_t index = 0; index < count; index++) {
+    if (!java_lang_String::test_and_set_deduplication_requested(strings[index])) {
+      requests.add(strings[index]);
+    }
+  }
+}
 
 static void crash(const char* cause) { fatal("MMTk: %s", cause); }
 
@@ -48,6 +60,7 @@ static const MMTkUpcalls upcalls = {
     MMTkRoots::weak_handle_shares,
     MMTkRoots::update_weak_handles,
     MMTkPause::keeps_soft_referent,
+    request_deduplication,
     MMTkCycle::on_step,
     MMTkCycle::end_phase,
     MMTkRelease::is_object,

@@ -28,6 +28,14 @@ struct MMTkFlags {
   bool workers_given;
   bool huge_pages;
   bool pretouch;
+  bool tracks_memory;
+};
+
+struct MMTkSizingFlags {
+  double gc_time_share;
+  size_t least_free_percent;
+  size_t most_free_percent;
+  size_t soft_max_bytes;
 };
 
 struct MMTkSettings {
@@ -41,6 +49,7 @@ struct MMTkSettings {
   bool has_nursery;
   bool needs_two_words;
   bool has_pause_goal;
+  bool can_deduplicate;
 };
 
 struct MMTkCompressedOops {
@@ -100,6 +109,8 @@ struct MMTkObjectLayout {
   size_t discovered;
   size_t soft_reference_type;
   size_t chunk_stack_words;
+  Klass* deduplicated_klass;
+  size_t deduplication_age;
 };
 
 struct MMTkBuffer {
@@ -118,6 +129,24 @@ struct MMTkHeapUsage {
   MMTkSpaceUsage survivor;
   MMTkSpaceUsage old;
 };
+
+struct MMTkAges {
+  size_t tenuring_age;
+  size_t survivor_bytes[16];
+};
+
+struct MMTkNativeBytes {
+  size_t heap_resident;
+  size_t other_reserved;
+  size_t other_committed;
+};
+
+struct MMTkSubclasses {
+  Klass* klass;
+  size_t offset;
+};
+
+using MMTkLineSink = void (*)(void* context, const char* line);
 
 enum class MMTkRootGroup : int { ClassLoaders, CompiledCode, StrongHandles, WeakHandles };
 
@@ -192,6 +221,7 @@ struct MMTkUpcalls {
   size_t (*weak_handle_shares)();
   void (*update_weak_handles)(size_t share, MMTkForwarder forwarder);
   bool (*keeps_soft_referent)(oopDesc* reference);
+  void (*request_deduplication)(oopDesc* const* strings, size_t count);
   void (*on_cycle_step)(MMTkCycleStep step);
   void (*end_concurrent_phase)(const char* name, uint64_t nanos, uint64_t cpu_nanos);
   bool (*is_valid_object)(void* object);
@@ -230,7 +260,14 @@ struct MMTkCalls {
   void (*suspend_cycle)();
   void (*resume_cycle)();
   MMTkHeapUsage (*usage)();
-  void (*walk_heap)(void (*visit)(void* context, oopDesc* object), void* context);
+  MMTkAges (*ages)();
+  MMTkNativeBytes (*native_memory)();
+  void (*describe)(MMTkLineSink sink, void* context);
+  void (*statistics)(MMTkLineSink sink, void* context);
+  void (*set_sizing_flags)(const MMTkSizingFlags* flags);
+  bool (*release_unused)(size_t kept_bytes);
+  void (*walk_heap)(const MMTkSubclasses* wanted_or_null,
+                    void (*visit)(void* context, oopDesc* object), void* context);
 };
 
 class MMTk : AllStatic {

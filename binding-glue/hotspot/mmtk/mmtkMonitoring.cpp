@@ -1,11 +1,9 @@
 #include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkMonitoring.hpp"
+#include "gc/mmtk/mmtkCounters.hpp"
 #include "gc/mmtk/mmtkHeap.hpp"
 #include "gc/mmtk/mmtkReleaseTypes.hpp"
 #include "gc/shared/collectorCounters.hpp"
-#include "gc/shared/gcPolicyCounters.hpp"
-#include "gc/shared/hSpaceCounters.hpp"
-#include "memory/metaspaceCounters.hpp"
 #include "services/memoryPool.hpp"
 #include "services/memoryService.hpp"
 
@@ -13,7 +11,15 @@ class MMTkMemoryPool : public CollectedMemoryPool {
   using Space = MMTkSpaceUsage MMTkHeapUsage::*;
   const Space _space;
 
-  static MMTkSpaceUsage usage_of(Space space) { return MMTk::calls().usage().*space; }
+  // As under G1, the old generation may take the whole heap, and the others have no maximum of
+  // their own. Dashboards add the maxima up.
+  static MMTkSpaceUsage usage_of(Space space) {
+    MMTkSpaceUsage usage = MMTk::calls().usage().*space;
+    if (space != &MMTkHeapUsage::old) {
+      usage.max = MemoryUsage::undefined_size();
+    }
+    return usage;
+  }
 
  public:
   MMTkMemoryPool(const char* name, Space space)
@@ -34,24 +40,23 @@ MMTkMonitoring::Collector::Collector(const char* name, int ordinal)
     : bean(name), counters(new CollectorCounters(name, ordinal)) {}
 
 MMTkMonitoring::MMTkMonitoring()
-    : _young("MMTk Young", 0),
-      _full("MMTk Full", 1),
+    : _young(MMTkNames::young_collector(), 0),
+      _full(MMTkNames::full_collector(), 1),
       _cycles("MMTk Cycles"),
       _pools(3),
+      _counters(new MMTkCounters()),
       _start_ticks(0) {
   create_pools();
-  create_counters();
-  update_counters();
 }
 
 void MMTkMonitoring::create_pools() {
   const bool has_generations = MMTkHeap::heap()->traits().has_generations;
   if (has_generations) {
-    _pools.append(new MMTkMemoryPool("MMTk Eden Space", &MMTkHeapUsage::eden));
-    _pools.append(new MMTkMemoryPool("MMTk Survivor Space", &MMTkHeapUsage::survivor));
+    _pools.append(new MMTkMemoryPool(MMTkNames::eden_pool(), &MMTkHeapUsage::eden));
+    _pools.append(new MMTkMemoryPool(MMTkNames::survivor_pool(), &MMTkHeapUsage::survivor));
   }
-  MemoryPool* old =
-      new MMTkMemoryPool(has_generations ? "MMTk Old Gen" : "MMTk Heap", &MMTkHeapUsage::old);
+  MemoryPool* old = new MMTkMemoryPool(
+      has_generations ? MMTkNames::old_pool() : MMTkNames::only_pool(), &MMTkHeapUsage::old);
   _pools.append(old);
   for (MemoryPool* pool : _pools) {
     _full.bean.add_pool(pool);
@@ -61,32 +66,6 @@ void MMTkMonitoring::create_pools() {
   }
   if (MMTkHeap::heap()->has_pause_goal()) {
     _cycles.add_pool(old);
-  }
-}
-
-// jstat expects two survivor spaces. Between collections one is empty, and here it is the first.
-void MMTkMonitoring::create_counters() {
-  const MMTkHeapUsage usage = MMTk::calls().usage();
-  _young_generation = new MMTkGenerationCounters("new", 0, 3, usage.eden.max + usage.survivor.max);
-  _old_generation = new MMTkGenerationCounters("old", 1, 1, usage.old.max);
-  const char* young = _young_generation->name_space();
-  _eden = new HSpaceCounters(young, "eden", 0, usage.eden.max, usage.eden.capacity);
-  new HSpaceCounters(young, "s0", 1, 0, 0);
-  _survivor = new HSpaceCounters(young, "s1", 2, usage.survivor.max, usage.survivor.capacity);
-  _old = new HSpaceCounters(_old_generation->name_space(), "old", 0, usage.old.max,
-                            usage.old.capacity);
-  new GCPolicyCounters(MMTkHeap::heap()->name(), 2, 2);
-}
-
-void MMTkMonitoring::update_counters() {
-  if (UsePerfData) {
-    const MMTkHeapUsage usage = MMTk::calls().usage();
-    _young_generation->set_capacity(usage.eden.capacity + usage.survivor.capacity);
-    _old_generation->set_capacity(usage.old.capacity);
-    _eden->update_all(usage.eden.capacity, usage.eden.used);
-    _survivor->update_all(usage.survivor.capacity, usage.survivor.used);
-    _old->update_all(usage.old.capacity, usage.old.used);
-    MetaspaceCounters::update_performance_counters();
   }
 }
 
@@ -132,7 +111,7 @@ void MMTkMonitoring::end_collection(bool was_full) {
     collector.counters->last_entry_counter()->set_value(_start_ticks);
     collector.counters->last_exit_counter()->set_value(end_ticks);
   }
-  update_counters();
+  _counters->after_collection(was_full);
 }
 
 void MMTkMonitoring::begin_cycle() {

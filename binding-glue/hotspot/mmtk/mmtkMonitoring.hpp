@@ -1,6 +1,4 @@
-// What tools see of the heap: the MXBeans and jstat's counters.
-//
-// Under a plan without eden and survivor spaces, the whole heap counts as the old generation.
+// What tools see of the heap: the MXBeans, and through `MMTkCounters` jstat's counters.
 
 #ifndef SHARE_GC_MMTK_MMTKMONITORING_HPP
 #define SHARE_GC_MMTK_MMTKMONITORING_HPP
@@ -10,8 +8,7 @@
 #include "utilities/growableArray.hpp"
 
 class CollectorCounters;
-class MMTkGenerationCounters;
-class HSpaceCounters;
+class MMTkCounters;
 
 class MMTkMonitoring : public CHeapObj<mtGC> {
   struct Collector {
@@ -25,18 +22,12 @@ class MMTkMonitoring : public CHeapObj<mtGC> {
   // Tools see it only if there is a pause goal.
   GCMemoryManager _cycles;
   GrowableArrayCHeap<MemoryPool*, mtGC> _pools;
-  MMTkGenerationCounters* _young_generation;
-  MMTkGenerationCounters* _old_generation;
-  HSpaceCounters* _eden;
-  HSpaceCounters* _survivor;
-  HSpaceCounters* _old;
+  MMTkCounters* const _counters;
 
   // Of the collection under way.
   jlong _start_ticks;
 
   void create_pools();
-  void create_counters();
-  void update_counters();
 
  public:
   MMTkMonitoring();

@@ -11,13 +11,15 @@ class MMTkMutators : AllStatic {
   struct ThreadData {
     MMTkMutator* mutator;  // Generated code expects it first.
     uint resized_after;    // The collections that the size of its TLAB allows for.
+    jlong
+        sampled_bytes;  // Under BIBOP, those of its allocated bytes that JVMTI's sampler knows of.
   };
 
   static ThreadData* data(Thread* thread) { return thread->gc_data<ThreadData>(); }
   static MMTkMutator*& of(Thread* thread) { return data(thread)->mutator; }
   static MMTkMutator* current() { return of(Thread::current()); }
 
-  static void on_create(Thread* thread) { *data(thread) = {nullptr, 0}; }
+  static void on_create(Thread* thread) { *data(thread) = {nullptr, 0, 0}; }
 
   // Neither this nor `on_detach` overlaps a safepoint. The main thread allocates before it is
   // attached, so it comes here twice.

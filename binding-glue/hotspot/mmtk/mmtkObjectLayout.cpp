@@ -2,8 +2,10 @@
 #include "gc/mmtk/mmtkObjectLayout.hpp"
 #include "classfile/classLoaderData.hpp"
 #include "classfile/javaClasses.hpp"
+#include "classfile/vmClasses.hpp"
 #include "gc/mmtk/mmtkPrivateMember.hpp"
 #include "gc/mmtk/mmtkRelease.hpp"
+#include "gc/shared/stringdedup/stringDedup.hpp"
 #include "oops/instanceMirrorKlass.hpp"
 #include "oops/klass.inline.hpp"
 #include "oops/markWord.hpp"
@@ -55,6 +57,10 @@ void mmtk_describe_objects() {
   layout.next = java_lang_ref_Reference::next_offset();
   layout.discovered = java_lang_ref_Reference::discovered_offset();
   layout.soft_reference_type = REF_SOFT;
+  if (StringDedup::is_enabled()) {
+    layout.deduplicated_klass = vmClasses::String_klass();
+    layout.deduplication_age = StringDeduplicationAgeThreshold;
+  }
   MMTkRelease::describe_objects(layout);
   MMTk::calls().describe_objects(&layout);
 }

@@ -1,6 +1,7 @@
 #include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkPause.hpp"
 #include "classfile/javaClasses.hpp"
+#include "gc/mmtk/mmtkArguments.hpp"
 #include "gc/mmtk/mmtkHeap.hpp"
 #include "gc/mmtk/mmtkMonitoring.hpp"
 #include "gc/mmtk/mmtkMutators.hpp"
@@ -76,6 +77,7 @@ bool MMTkPause::collect_once(bool full, bool clear_soft_references) {
   GCTraceCPUTime cpu_time(record.any_tracer());
   heap->monitoring()->begin_collection();
   MMTkTLABs::read_space();
+  MMTkArguments::apply_sizing_flags();
   // A deferred card mark must be made before the cards are read, and so before stacks are scanned.
   if (!heap->is_ours() || DeferInitialCardMark) {
     heap->ensure_parsability(/*retire_tlabs=*/!heap->is_ours());

@@ -1,15 +1,7 @@
 #include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "asm/macroAssembler.inline.hpp"
-#include "gc/mmtk/mmtkPrivateMember.hpp"
 #include "gc/mmtk/mmtkPumps.hpp"
 #include "runtime/thread.hpp"
-
-MMTK_PRIVATE_MEMBER(mmtk_allocated_bytes, &Thread::_allocated_bytes, jlong Thread::*);
-
-int MMTkPumps::allocated_bytes_offset() {
-  const Thread* thread = Thread::current();
-  return static_cast<int>(pointer_delta(&(thread->*mmtk_allocated_bytes()), thread, 1));
-}
 
 // The caller needs `size` afterwards.
 void MMTkPumpAssembler::allocate(MacroAssembler* masm, Register obj, Register size,

@@ -19,6 +19,9 @@ class MMTkPumps : AllStatic {
   // In a thread.
   static int allocated_bytes_offset();
 
+  // On the slow path, for an object of `bytes`: tells JVMTI's sampler what was allocated inline.
+  static void count_for_sampling(JavaThread* thread, size_t bytes);
+
   static const MMTkPumpPlace* places() { return MMTkHeap::heap()->traits().pump_places; }
 
   // This many words, or more, get a pump that is always empty.

@@ -59,7 +59,13 @@ void MMTkRecord::log_spaces() const {
     log_info(gc, heap)(HEAP_CHANGE_FORMAT, HEAP_CHANGE_FORMAT_ARGS(name, from.used, from.capacity,
                                                                    to.used, to.capacity));
   };
-  if (MMTkHeap::heap()->traits().has_generations) {
+  if (UseHotSpotGCNames) {
+    auto young = [](const MMTkHeapUsage& heap) -> MMTkSpaceUsage {
+      return {heap.eden.used + heap.survivor.used, heap.eden.capacity + heap.survivor.capacity, 0};
+    };
+    log_space("PSYoungGen", young(_before), young(after));
+    log_space("ParOldGen", _before.old, after.old);
+  } else if (MMTkHeap::heap()->traits().has_generations) {
     log_space("Eden", _before.eden, after.eden);
     log_space("Survivor", _before.survivor, after.survivor);
     log_space("Old", _before.old, after.old);
@@ -78,7 +84,10 @@ Tickspan MMTkRecord::finish(const MMTkOutcome& outcome) {
   _timer.register_gc_end();
   const Tickspan pause = _timer.gc_end() - _timer.gc_start();
   stringStream label;
-  if (_label != nullptr) {
+  if (_label != nullptr && UseHotSpotGCNames) {
+    // A reader of Parallel's logs expects the cause alone.
+    log_info(gc, marking)("Cycle Step: %s", _label);
+  } else if (_label != nullptr) {
     label.print(" (%s)", _label);
   }
   log_info(gc)("Pause %s%s (%s) %zuM->%zuM(%zuM) %.3fms", kind(outcome.full), label.base(), cause(),

@@ -10,6 +10,7 @@
 #include "gc/shared/gcCause.hpp"
 #include "memory/memRegion.hpp"
 
+class AgeTable;
 class CardTable;
 class CollectedHeap;
 class ThreadLocalAllocStats;
@@ -40,6 +41,9 @@ class MMTkRelease : AllStatic {
   // For checks and crash reports. It bears any address.
   static bool is_object(void* address);
 
+  // Has JVMTI's allocation sampler count so many bytes that it did not see.
+  static void advance_sampler(Thread* thread, size_t bytes);
+  static void print_age_table(AgeTable& table, uint tenuring_threshold);
   static void retire_tlab(Thread* thread, ThreadLocalAllocStats* stats);
   static void log_heap_before_gc();
   static void log_heap_after_gc();

@@ -10,6 +10,13 @@
 
 MMTkSpaceUsage MMTkTLABs::_space;
 
+void MMTkTLABs::fit_flags(size_t max_buffer_bytes) {
+  // A larger least size would be taken for a large object.
+  const size_t most_min_bytes = 64 * K;
+  MinTLABSize = MIN3(MinTLABSize, max_buffer_bytes / 2, most_min_bytes);
+  TLABSize = MIN2(TLABSize, max_buffer_bytes);
+}
+
 void MMTkTLABs::read_space() {
   const MMTkHeapUsage usage = MMTk::calls().usage();
   _space = usage.eden.max > 0 ? usage.eden : usage.old;

@@ -15,6 +15,9 @@ class MMTkTLABs : AllStatic {
   static size_t capacity() { return _space.capacity; }
   static size_t used() { return _space.used; }
 
+  // At start-up: cuts the flags for a TLAB's size to what the plan can give.
+  static void fit_flags(size_t max_buffer_bytes);
+
   // At start-up, and then on the VM thread: before each collection, and after it.
   static void read_space();
   static void after_collection();

@@ -32,6 +32,18 @@ pub struct Flags {
     pub workers_given: bool,
     pub huge_pages: bool,
     pub pretouch: bool,
+    /// Whether Native Memory Tracking is on.
+    pub tracks_memory: bool,
+}
+
+/// The flags that say how large the heap should be. Most can be changed while the JVM runs.
+#[repr(C)]
+pub struct SizingFlags {
+    /// Zero if `GCTimeRatio` is not given.
+    pub gc_time_share: f64,
+    pub least_free_percent: usize,
+    pub most_free_percent: usize,
+    pub soft_max_bytes: usize,
 }
 
 /// What is in force once MMTk's own options are applied.
@@ -51,6 +63,8 @@ pub struct Settings {
     pub needs_two_words: bool,
     /// Whether it collects the old generation in concurrent cycles.
     pub has_pause_goal: bool,
+    /// Whether a thread without a mutator, such as that of string deduplication, may store references.
+    pub can_deduplicate: bool,
 }
 
 /// An unmapped range for the heap, and how a reference into it is compressed.
@@ -140,6 +154,10 @@ pub struct ObjectLayout {
     /// No offset, but the `ReferenceType` of soft references. The weaker kinds follow it.
     pub soft_reference_type: usize,
     pub chunk_stack_words: usize,
+    /// The class of strings, or zero if they are not deduplicated.
+    pub deduplicated_klass: Address,
+    /// No offset, but the age at which they are.
+    pub deduplication_age: usize,
 }
 
 /// An allocation buffer, or all zero.
@@ -165,6 +183,33 @@ pub struct HeapUsage {
     pub survivor: SpaceUsage,
     pub old: SpaceUsage,
 }
+
+/// What the next young collection starts from. It is all zero under a plan without ages.
+#[repr(C)]
+#[derive(Default)]
+pub struct Ages {
+    pub tenuring_age: usize,
+    pub survivor_bytes: [usize; 16],
+}
+
+/// The bytes that HotSpot does not see being allocated.
+#[repr(C)]
+pub struct NativeBytes {
+    pub heap_resident: usize,
+    /// This and the next are for the tables, the queues and all else beside the heap.
+    pub other_reserved: usize,
+    pub other_committed: usize,
+}
+
+/// A class and its subclasses: those that have `klass` at `offset` among their primary supers.
+#[repr(C)]
+pub struct Subclasses {
+    pub klass: Address,
+    pub offset: usize,
+}
+
+/// Takes a context, and one line of text without its end.
+pub type LineSink = unsafe extern "C" fn(*mut c_void, *const c_char);
 
 /// The roots outside threads.
 #[repr(C)]
@@ -338,6 +383,8 @@ pub struct Upcalls {
     /// Once for each share in each collection. A call ends when no handles are left to claim.
     pub update_weak_handles: extern "C" fn(share: usize, Forwarder),
     pub keeps_soft_referent: extern "C" fn(ObjectReference) -> bool,
+    /// On a worker, for strings that the trace has reached and before weak handles are processed.
+    pub request_deduplication: unsafe extern "C" fn(*const ObjectReference, count: usize),
     pub on_cycle_step: extern "C" fn(CycleStep),
     /// With the nanoseconds that the phase took, and those of the workers' CPU time.
     pub end_concurrent_phase: unsafe extern "C" fn(name: *const c_char, time: u64, cpu_time: u64),
@@ -386,7 +433,20 @@ pub struct Calls {
     pub suspend_cycle: extern "C" fn(),
     pub resume_cycle: extern "C" fn(),
     pub usage: extern "C" fn() -> HeapUsage,
-    pub walk_heap: extern "C" fn(extern "C" fn(*mut c_void, ObjectReference), *mut c_void),
+    pub ages: extern "C" fn() -> Ages,
+    pub native_memory: extern "C" fn() -> NativeBytes,
+    pub describe: unsafe extern "C" fn(LineSink, *mut c_void),
+    pub statistics: unsafe extern "C" fn(LineSink, *mut c_void),
+    /// At start-up or at a safepoint.
+    pub set_sizing_flags: extern "C" fn(&SizingFlags),
+    /// One step of `Heap::release_unused`, which must not overlap a safepoint.
+    pub release_unused: extern "C" fn(kept_bytes: usize) -> bool,
+    /// Visits all objects, or only the instances of some classes.
+    pub walk_heap: extern "C" fn(
+        Option<&Subclasses>,
+        extern "C" fn(*mut c_void, ObjectReference),
+        *mut c_void,
+    ),
 }
 
 pub static UPCALLS: OnceLock<&Upcalls> = OnceLock::new();

@@ -3,8 +3,8 @@
 use crate::abi::{hotspot, Calls, Upcalls, UPCALLS};
 use crate::heap::{self, heap};
 use crate::{
-    allocation, archive, barrier, collection, cycles, heap_walk, mutators, object, options, pause,
-    phases, references, startup, workers,
+    allocation, archive, barrier, collection, cycles, heap_walk, monitoring, mutators,
+    native_memory, object, options, pause, phases, references, startup, workers,
 };
 use mmtk::util::{VMMutatorThread, VMThread};
 use std::ffi::CString;
@@ -38,7 +38,13 @@ static CALLS: Calls = Calls {
     cycle_wants_pause: cycles::wants_pause,
     suspend_cycle: cycles::suspend,
     resume_cycle: cycles::resume,
-    usage: heap::usage,
+    usage: monitoring::usage,
+    ages: monitoring::ages,
+    native_memory: native_memory::measure,
+    describe: monitoring::describe,
+    statistics: monitoring::statistics,
+    set_sizing_flags: heap::set_sizing_flags,
+    release_unused: heap::release_unused,
     walk_heap: heap_walk::walk,
 };
 

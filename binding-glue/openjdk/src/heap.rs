@@ -1,10 +1,10 @@
 //! The one MMTk instance, and what HotSpot asks about it.
 
-use crate::abi::{HeapUsage, SpaceUsage};
+use crate::abi::SizingFlags;
 use crate::binding::OpenJdk;
-use mmtk::numa::{self, GenerationalHeap, PagedHeap};
+use mmtk::numa::{self, GenerationalHeap, PagedHeap, SizingGoals};
 use mmtk::util::ObjectReference;
-use mmtk::{memory_manager, MMTK};
+use mmtk::MMTK;
 use std::sync::OnceLock;
 
 pub struct Heap {
@@ -41,35 +41,16 @@ impl Heap {
     }
 }
 
-pub extern "C" fn usage() -> HeapUsage {
-    // Java rejects figures that are out of order, as ones read while threads allocate can be.
-    fn in_order(used: usize, capacity: usize, max: usize) -> SpaceUsage {
-        let capacity = capacity.max(used);
-        SpaceUsage {
-            used,
-            capacity,
-            max: max.max(capacity),
-        }
-    }
-    let heap = heap();
-    match heap.ours.map(numa::Heap::usage) {
-        Some(usage) => {
-            let [eden, survivor, old] = [usage.eden, usage.survivor, usage.old]
-                .map(|space| in_order(space.used, space.capacity, space.max));
-            HeapUsage {
-                eden,
-                survivor,
-                old,
-            }
-        }
-        None => {
-            let used = memory_manager::used_bytes(heap.mmtk).min(heap.max_bytes);
-            HeapUsage {
-                old: in_order(used, memory_manager::total_bytes(heap.mmtk), heap.max_bytes),
-                ..HeapUsage::default()
-            }
-        }
-    }
+pub extern "C" fn set_sizing_flags(flags: &SizingFlags) {
+    let mut goals = SizingGoals::default();
+    goals.gc_time_share = Some(flags.gc_time_share).filter(|&share| share > 0.0);
+    goals.free_percent = flags.least_free_percent..=flags.most_free_percent;
+    goals.soft_max_bytes = flags.soft_max_bytes;
+    heap().ours.inspect(|heap| heap.set_sizing_goals(&goals));
+}
+
+pub extern "C" fn release_unused(kept_bytes: usize) -> bool {
+    (heap().ours).is_some_and(|heap| heap.release_unused(kept_bytes))
 }
 
 fn pinning_heap() -> &'static dyn numa::Heap {

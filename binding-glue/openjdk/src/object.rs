@@ -5,7 +5,7 @@
 //! packs the kind of element, the header's size and the element's. The references of an instance
 //! are runs of slots, listed as oop maps behind the class's vtable and itable.
 
-use crate::abi::{hotspot, KlassPointer, ObjectLayout, SlotSink};
+use crate::abi::{hotspot, KlassPointer, ObjectLayout, SlotSink, Subclasses};
 use crate::binding::ALIGNMENT;
 use crate::init_cell::InitCell;
 use crate::slot::{compressed, slot_bytes, JavaSlot};
@@ -66,6 +66,32 @@ fn read<T: Copy>(holder: Address, offset: usize) -> T {
     // SAFETY: every caller in this module passes an object or a class, and the offset that HotSpot
     // gave for a field of type `T` in it.
     unsafe { (holder + offset).load() }
+}
+
+const LOCK_MASK: usize = 0b11;
+/// Or biased. In any other state the word may point to the real header.
+const UNLOCKED: usize = 0b01;
+const AGE_SHIFT: usize = 3;
+const AGE_MASK: usize = 0b1111 << AGE_SHIFT;
+
+#[inline(always)]
+pub fn mark_word(object: ObjectReference) -> &'static AtomicUsize {
+    // SAFETY: an object starts with its aligned mark word, which workers access only atomically.
+    unsafe { object.to_raw_address().as_ref() }
+}
+
+#[inline(always)]
+pub fn age(object: ObjectReference) -> Option<u8> {
+    let mark = mark_word(object).load(Relaxed);
+    (mark & LOCK_MASK == UNLOCKED).then_some(((mark & AGE_MASK) >> AGE_SHIFT) as u8)
+}
+
+#[inline(always)]
+pub fn set_age(copy: ObjectReference, age: u8) {
+    let mark = mark_word(copy).load(Relaxed);
+    if mark & LOCK_MASK == UNLOCKED {
+        mark_word(copy).store(mark & !AGE_MASK | (age as usize) << AGE_SHIFT, Relaxed);
+    }
 }
 
 #[inline(always)]
@@ -137,6 +163,27 @@ fn unusual_size(object: Address, klass: Address, field_bytes: usize) -> usize {
 #[inline(always)]
 pub fn is_reference_array(object: ObjectReference) -> bool {
     layout_helper(klass_of(object.to_raw_address())) < PRIMITIVE_ARRAYS
+}
+
+/// Whether it is a string, and strings are deduplicated.
+#[inline(always)]
+pub fn is_deduplicated(object: ObjectReference) -> bool {
+    klass_of(object.to_raw_address()) == LAYOUT.get().deduplicated_klass
+}
+
+pub fn deduplication_age() -> usize {
+    LAYOUT.get().deduplication_age
+}
+
+#[inline(always)]
+pub fn is_instance_of(object: ObjectReference, classes: &Subclasses) -> bool {
+    read::<Address>(klass_of(object.to_raw_address()), classes.offset) == classes.klass
+}
+
+#[inline(always)]
+pub fn is_stack_chunk(object: ObjectReference) -> bool {
+    let klass = klass_of(object.to_raw_address());
+    kind(klass) == STACK_CHUNK && layout_helper(klass) > 0
 }
 
 /// For a trace. Visits every slot except the referent of a reference for which `discover` is true. It

@@ -13,19 +13,7 @@ use mmtk::vm::{
     ObjectModel, VMGlobalLogBitSpec, VMLocalForwardingBitsSpec, VMLocalForwardingPointerSpec,
     VMLocalLOSMarkNurserySpec, VMLocalMarkBitSpec,
 };
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-const LOCK_MASK: usize = 0b11;
-/// Or biased. In any other state the word may point to the real header.
-const UNLOCKED: usize = 0b01;
-const AGE_SHIFT: usize = 3;
-const AGE_MASK: usize = 0b1111 << AGE_SHIFT;
-
-#[inline(always)]
-fn mark_word(object: ObjectReference) -> &'static AtomicUsize {
-    // SAFETY: an object starts with its aligned mark word, which workers access only atomically.
-    unsafe { object.to_raw_address().as_ref() }
-}
+use std::sync::atomic::Ordering::Relaxed;
 
 impl ObjectModel<OpenJdk> for OpenJdk {
     const GLOBAL_LOG_BIT_SPEC: VMGlobalLogBitSpec = VMGlobalLogBitSpec::side_first();
@@ -43,16 +31,12 @@ impl ObjectModel<OpenJdk> for OpenJdk {
 
     #[inline(always)]
     fn age(object: ObjectReference) -> Option<u8> {
-        let mark = mark_word(object).load(Relaxed);
-        (mark & LOCK_MASK == UNLOCKED).then_some(((mark & AGE_MASK) >> AGE_SHIFT) as u8)
+        object::age(object)
     }
 
     #[inline(always)]
     fn set_age(copy: ObjectReference, age: u8) {
-        let mark = mark_word(copy).load(Relaxed);
-        if mark & LOCK_MASK == UNLOCKED {
-            mark_word(copy).store(mark & !AGE_MASK | (age as usize) << AGE_SHIFT, Relaxed);
-        }
+        object::set_age(copy, age)
     }
 
     #[inline(always)]
@@ -130,7 +114,10 @@ impl ObjectModel<OpenJdk> for OpenJdk {
     }
 
     fn dump_object(object: ObjectReference) {
-        eprintln!("{object}: mark word {:#x}", mark_word(object).load(Relaxed));
+        eprintln!(
+            "{object}: mark word {:#x}",
+            object::mark_word(object).load(Relaxed)
+        );
     }
 
     fn is_object_sane(object: ObjectReference) -> bool {

@@ -2,7 +2,8 @@
 
 use crate::abi::{Flags, Settings};
 use crate::fatal::refuse;
-use crate::generation_flags;
+use crate::{generation_flags, native_memory};
+use mmtk::numa::BarrierChoice;
 use mmtk::util::heap::vm_layout::VMLayout;
 use mmtk::util::options::{GCTriggerSelector, Options, PlanSelector};
 use mmtk::MMTKBuilder;
@@ -60,7 +61,10 @@ fn trigger(initial_bytes: usize, max_bytes: usize) -> GCTriggerSelector {
 /// # Safety
 /// `flags.options` is a C string.
 pub unsafe extern "C" fn configure(flags: &Flags) -> Settings {
-    let mut options = from_flags(flags).unwrap_or_else(|cause| refuse(cause));
+    if flags.tracks_memory {
+        native_memory::start_tracking();
+    }
+    let mut options = from_flags(flags);
     options.read_env_var_settings();
     apply(
         &mut options,
@@ -73,7 +77,7 @@ pub unsafe extern "C" fn configure(flags: &Flags) -> Settings {
     settings(OPTIONS.get_or_init(|| options)).unwrap_or_else(|cause| refuse(cause))
 }
 
-fn from_flags(flags: &Flags) -> Result<Options, String> {
+fn from_flags(flags: &Flags) -> Options {
     let mut options = Options::default();
     options.plan.set(PlanSelector::NAPS);
     // Java's semantics are in `references`, so MMTk's own processors would only cost phases.
@@ -81,8 +85,8 @@ fn from_flags(flags: &Flags) -> Result<Options, String> {
     options.no_finalizer.set(true);
     options.transparent_hugepages.set(flags.huge_pages);
     (options.gc_trigger).set(trigger(flags.initial_bytes, flags.max_bytes));
-    options.try_set("threads", &flags.workers.to_string())?;
-    Ok(options)
+    options.threads.set(flags.workers);
+    options
 }
 
 /// Applies `name=value` pairs that commas or blanks separate. A piece without `=` continues the
@@ -176,6 +180,8 @@ fn settings(options: &Options) -> Result<Settings, String> {
         // It marks an object's first and last word in one bitmap.
         needs_two_words: plan == PlanSelector::Compressor,
         has_pause_goal: *options.pause_goal > 0 && mmtk::numa::is_generational(plan) == Some(true),
+        can_deduplicate: generation_flags::is_ours(plan)
+            && *options.barrier != BarrierChoice::Object,
     })
 }
 

@@ -117,6 +117,24 @@ pub fn discover(worker: VMWorkerThread, reference: Reference) -> bool {
     !is_strong
 }
 
+/// A request for deduplication is a weak handle, so none is made once those are being processed.
+#[cold]
+pub fn discover_string(worker: VMWorkerThread, string: ObjectReference) {
+    if DISCOVERING.load(Relaxed) {
+        // SAFETY: MMTk passes the thread of the worker that is running this scan.
+        unsafe { workers::discovered_by(worker) }
+            .strings
+            .consider(string);
+    }
+}
+
+fn flush_strings() {
+    for worker in workers::all() {
+        // SAFETY: discovery is over, and only one worker runs `process`.
+        unsafe { workers::discovered_by(worker) }.strings.flush();
+    }
+}
+
 /// Each step returns whether it left work to packets.
 impl Outcome {
     /// Takes the workers' references of one strength, and has `note` record what `process` makes of each share.
@@ -128,7 +146,9 @@ impl Outcome {
     ) -> bool {
         let shares = Vec::from_iter(workers::all().flat_map(|worker| {
             // SAFETY: discovery is over, and only one worker runs `process`.
-            std::mem::take(&mut unsafe { workers::discovered_by(worker) }.0[strength as usize])
+            std::mem::take(
+                &mut unsafe { workers::discovered_by(worker) }.references[strength as usize],
+            )
         }));
         let count = shares.iter().map(Vec::len).sum();
         self.counts[strength as usize] += count;
@@ -207,6 +227,7 @@ pub fn process(
             Step::SoftAndWeak => {
                 DISCOVERING.store(false, Relaxed);
                 (hotspot().enter_phase)(Phase::References);
+                flush_strings();
                 let soft = outcome.clear_dead(Strength::Soft);
                 (outcome.clear_dead(Strength::Weak) || soft, Step::Final)
             }

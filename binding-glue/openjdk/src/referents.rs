@@ -3,6 +3,7 @@
 //! The object barrier can have an old reference scanned, and so discovered, more than once. It
 //! must still become pending only once, even if two workers process it at the same time.
 
+use crate::deduplication::Candidates;
 use crate::object::{Reference, Strength};
 use crate::slot::JavaSlot;
 use crate::{archive, pause};
@@ -26,14 +27,18 @@ pub fn survivor(object: ObjectReference) -> Option<ObjectReference> {
 /// The references that one packet processes.
 const SHARE_REFERENCES: usize = 2048;
 
-/// The references that one worker has discovered: by `Strength`, and then in shares.
+/// What one worker has discovered.
 #[derive(Default)]
-pub struct Discovered(pub [Vec<Vec<Reference>>; 4]);
+pub struct Discovered {
+    /// By `Strength`, and then in shares.
+    pub references: [Vec<Vec<Reference>>; 4],
+    pub strings: Candidates,
+}
 
 impl Discovered {
     #[inline]
     pub fn add(&mut self, strength: Strength, reference: Reference) {
-        let shares = &mut self.0[strength as usize];
+        let shares = &mut self.references[strength as usize];
         match shares.last_mut() {
             Some(share) if share.len() < SHARE_REFERENCES => share.push(reference),
             _ => shares.push(vec![reference]),

@@ -16,6 +16,9 @@ impl Scanning<OpenJdk> for OpenJdk {
         object: ObjectReference,
         visitor: &mut V,
     ) {
+        if object::is_deduplicated(object) {
+            references::discover_string(worker, object);
+        }
         object::scan(object, visitor, move |reference| {
             references::discover(worker, reference)
         });

@@ -121,9 +121,14 @@ impl JavaSlot {
     #[inline]
     pub fn prefetch_target(self) {
         if let Some(target) = self.load() {
-            prefetch(target.to_raw_address().to_ptr());
+            prefetch_object(target);
         }
     }
+}
+
+#[inline(always)]
+pub fn prefetch_object(object: ObjectReference) {
+    prefetch(object.to_raw_address().to_ptr());
 }
 
 #[inline(always)]

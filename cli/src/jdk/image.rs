@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::build_folder::BuildFolder;
 use super::feature::Feature;
 use super::variant::Variant;
-use super::{files, rust_side};
+use super::{files, jmods, rust_side};
 
 pub struct Image<'a> {
     own: &'a BuildFolder,
@@ -75,6 +75,19 @@ impl<'a> Image<'a> {
             fs_err::copy(library, partial)?;
             Ok(std::fs::File::open(partial)?.set_modified(built)?)
         })
+    }
+
+    /// Puts both libraries into the packaged modules, unless they are there already.
+    pub fn update_modules(&self, digest: &str) -> Result<()> {
+        let built = fs_err::metadata(self.server().join(rust_side::LIBRARY))?.modified()?;
+        let (stamp, state) = (
+            self.server().join("numagc-modules"),
+            format!("{digest} {built:?}"),
+        );
+        if !files::holds(&stamp, &state) {
+            jmods::update(&self.home(), stamp.exists())?;
+        }
+        files::write_if_changed(&stamp, state)
     }
 
     fn server(&self) -> PathBuf {

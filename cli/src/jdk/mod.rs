@@ -36,6 +36,7 @@ mod glue;
 mod hotspot;
 mod image;
 mod inventory;
+mod jmods;
 mod notices;
 mod package;
 mod progress;
@@ -277,6 +278,7 @@ fn build(cache: &Path, release: &Release, variant: Variant) -> Result<Built> {
     if needs_cargo {
         image.install_library(&rust_side::build(&own, &checkout.dir, variant.sysroot)?)?;
     }
+    image.update_modules(&digest)?;
     let command = match variant.sysroot {
         Some(sysroot) => rust_side::build_command(&own, &checkout.dir, sysroot)?,
         None => env::current_exe()?,

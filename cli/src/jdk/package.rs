@@ -48,8 +48,6 @@ pub fn write(built: &Built, folder: &Path) -> Result<PathBuf> {
         // Following links takes in what the stage only points to, and the system's trust store.
         tar.args(["--create", "--gzip", "--dereference", "--sort=name"])
             .args(["--owner=0", "--group=0", "--mode=u+w,a+rX,go-w"])
-            // They hold the stock libjvm.so, so jlink would make a JVM without MMTk from them.
-            .arg(format!("--exclude={name}/jdk/jmods"))
             .arg("--file")
             .arg(partial)
             .arg(&name)

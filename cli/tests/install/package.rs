@@ -143,9 +143,27 @@ fn package_that_runs(flags: &[&str]) -> TempDir {
     let trusted = succeed(keytool.args(["-list", "-cacerts", "-storepass", "changeit"]));
     assert!(trusted.contains("trustedCertEntry"), "{trusted}");
 
+    assert_links_a_runtime_with_our_collectors(&root.join("jdk"));
     assert_has_licences(&root.join("licences"));
     assert_has_source(&root.join("source"));
     dir
+}
+
+/// `java.management` has a library of its own, and so a hash in `java.base` that no longer fits.
+fn assert_links_a_runtime_with_our_collectors(jdk: &Path) {
+    let dir = TempDir::new().unwrap();
+    let runtime = dir.path().join("runtime");
+    let mut jlink = Command::new(jdk.join("bin/jlink"));
+    succeed(
+        jlink
+            .args(["--add-modules", "java.management", "--output"])
+            .arg(&runtime),
+    );
+    let mut java = Command::new(runtime.join("bin/java"));
+    let log = succeed(java.args(["-XX:+UseThirdPartyHeap", "-Xlog:gc", "--version"]));
+    assert!(log.contains("Using MMTk NAPS"), "{log}");
+    let library = |home: &Path| fs::read(home.join("lib/libmanagement.so")).unwrap();
+    assert!(library(&runtime) == library(jdk));
 }
 
 fn assert_has_licences(licences: &Path) {

@@ -140,6 +140,48 @@ impl Mature {
         }
     }
 
+    /// Visits the old objects that start in whole regions, and says of each whether it may refer to a young one.
+    #[inline]
+    pub fn for_each_object(
+        &self,
+        range: Range<Address>,
+        mut visit: impl FnMut(ObjectReference, bool),
+    ) {
+        let regions = &self.memory.regions;
+        for region in
+            regions.with_role_among(regions.indices(range.clone()), |role| role == Role::Old)
+        {
+            let filled = regions.filled(region);
+            let (has_dirty, has_dead) = (
+                self.cards.any_dirty(filled.clone()),
+                regions.is_unswept(region, Role::Old),
+            );
+            for (index, word) in self.starts.words().over(filled.clone()).iter().enumerate() {
+                let mut bits = word.load(Relaxed);
+                while bits != 0 {
+                    let start =
+                        region + index * CARD_BYTES + bits.trailing_zeros() as usize * WORD_BYTES;
+                    bits &= bits - 1;
+                    let extent = || start..self.starts.find(true, start + WORD_BYTES..filled.end);
+                    if !has_dead || self.live.is_live(start) {
+                        visit(
+                            object_at(start),
+                            has_dirty && self.cards.any_dirty(extent()),
+                        );
+                    }
+                }
+            }
+        }
+        for pages in self
+            .large
+            .old_objects_touching(std::slice::from_ref(&range))
+        {
+            if pages.start >= range.start && !self.is_dead(pages.start) {
+                visit(object_at(pages.start), self.cards.any_dirty(pages));
+            }
+        }
+    }
+
     /// Forgets the objects of an old region that is to be freed or evacuated.
     pub fn forget_objects(&self, region: Address) {
         self.starts.clear(self.memory.regions.around(region));

@@ -6,7 +6,7 @@ use super::limit::Limit;
 use super::marks::{MarkBytes, UNMARKED};
 use super::page_table::{PageRole, PageTable};
 use super::PAGE_BYTES;
-use crate::allocation::{AllocationFailures, SpaceUsage};
+use crate::allocation::{AllocationFailures, SizingGoals, SpaceUsage};
 use crate::allocation::{STARVED_BEFORE_EMERGENCY, STARVED_DIVISOR};
 use crate::memory::{pieces, Budget, Lifetime, Memory, SpacePolicy, Span};
 use crate::policies::large_objects::LargeObjects;
@@ -19,6 +19,7 @@ use std::io;
 use std::ops::{Range, RangeInclusive};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 /// The heap of the BIBOP plan.
 ///
@@ -36,6 +37,8 @@ pub struct PagedHeap {
     /// The one trigger: bytes of empty pages and of large objects, on all nodes.
     pub(super) budget: Budget,
     pub(super) limit: Mutex<Limit>,
+    /// When the last collection began, and when the one before it or that one ended.
+    pub(super) times: Mutex<[Instant; 2]>,
     /// By node, the free bytes of the pages that sources have given out. They cost the budget nothing.
     pub(super) recycled: Box<[CachePadded<AtomicUsize>]>,
     /// [`Limit::held_back`], or zero once a collection has been ruled out.
@@ -194,7 +197,8 @@ impl PagedHeap {
             .nodes()
             .map(|node| topology.nearest_first(node))
             .collect();
-        let (limit, budget) = (Limit::new(bytes), Budget::with_credit(nearest.len()));
+        let limit = Limit::new(bytes, SizingGoals::default());
+        let budget = Budget::with_credit(nearest.len());
         budget.reset(limit.bytes);
         memory.resize(limit.bytes);
         let large = LargeObjects::new(memory.clone(), SpacePolicy::Fragmented, PAGE_BYTES)?;
@@ -210,6 +214,7 @@ impl PagedHeap {
             budget,
             held_back: limit.held_back.into(),
             limit: Mutex::new(limit),
+            times: Mutex::new([Instant::now(); 2]),
             recycled: nearest.iter().map(|_| Default::default()).collect(),
             failures: Default::default(),
             collecting: Default::default(),
@@ -221,6 +226,17 @@ impl PagedHeap {
             nearest,
             refills,
         })
+    }
+
+    pub(crate) fn set_sizing_goals(&self, goals: &SizingGoals) {
+        let mut limit = self.limit.lock().unwrap();
+        if limit.goals == *goals || self.collections() > 0 || self.supplied() > 0 {
+            return limit.goals.clone_from(goals);
+        }
+        *limit = limit.with_goals(goals.clone());
+        self.budget.reset(limit.bytes);
+        self.held_back.store(limit.held_back, Relaxed);
+        self.memory.resize(limit.bytes);
     }
 
     /// The node whose sources a page goes to.

@@ -13,6 +13,7 @@ use crate::topology::NodeId;
 use crate::util::Address;
 use crate::vm::VMBinding;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 /// The heap that one packet covers.
 const PACKET_BYTES: usize = 8 << 20;
@@ -31,6 +32,7 @@ impl PagedHeap {
     /// Adds the packets that take every page back while the heap is being marked. The sweep finds them again.
     pub(crate) fn begin_collection<VM: VMBinding>(&'static self, scheduler: &GCWorkScheduler<VM>) {
         self.collecting.store(true, Relaxed);
+        self.times.lock().unwrap()[0] = Instant::now();
         for node in self.memory.topology.nodes() {
             let take_back = move |_: &mut GCWorker<VM>| {
                 let kinds = self.kinds.lock().unwrap().clone();
@@ -158,7 +160,10 @@ impl PagedHeap {
         );
         let mut limit = self.limit.lock().unwrap();
         let (supplied, wanted) = (self.supplied(), self.failures.wanted());
+        let [began, resumed] = &mut *self.times.lock().unwrap();
         limit.record(Findings {
+            pause: began.elapsed(),
+            interval: *began - std::mem::replace(resumed, Instant::now()),
             live,
             held,
             supplied,

@@ -3,11 +3,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** The JDK's own tools, run against this process, see the objects that it holds. */
 final class Tools {
@@ -41,40 +37,24 @@ final class Tools {
     Check.passed();
   }
 
-  private static String run(String tool, String... words) throws Exception {
-    List<String> command = new ArrayList<>(List.of(words));
-    command.add(0, Path.of(System.getProperty("java.home"), "bin", tool).toString());
-    command.add(tool.equals("jcmd") ? 1 : 2, Long.toString(ProcessHandle.current().pid()));
-    Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
-    String output = new String(process.getInputStream().readAllBytes());
-    Check.equal(process.waitFor(), 0, "the status of " + command + " after " + output);
-    return output;
-  }
-
-  private static long find(String pattern, String text) {
-    Matcher matcher = Pattern.compile(pattern).matcher(text);
-    Check.that(matcher.find(), pattern + " is in " + text);
-    return Long.parseLong(matcher.group(1));
-  }
-
   private static void jcmd() throws Exception {
     long before = Gc.count();
-    run("jcmd", "GC.run");
+    Tool.run("jcmd", "GC.run");
     Check.that(Gc.count() > before, "GC.run collects");
 
-    String info = run("jcmd", "GC.heap_info");
+    String info = Tool.run("jcmd", "GC.heap_info");
     long total = Runtime.getRuntime().totalMemory() / 1024;
-    Check.equal(find("MMTk \\w+ +total (\\d+)K", info), total, "the heap's size in GC.heap_info");
+    Check.equal(Tool.find("MMTk \\w+ +total (\\d+)K", info), total, "the heap's size in GC.heap_info");
     // Later releases leave it out under every collector.
     if (Runtime.version().feature() == 17) {
-      Check.that(find("Metaspace +used (\\d+)K", info) > 0, "the metaspace is in use");
+      Check.that(Tool.find("Metaspace +used (\\d+)K", info) > 0, "the metaspace is in use");
     }
 
-    String histogram = run("jcmd", "GC.class_histogram");
-    Check.equal(find("(\\d+) +\\d+ +Tools.Marker", histogram), COUNT, "the histogram's count");
+    String histogram = Tool.run("jcmd", "GC.class_histogram");
+    Check.equal(Tool.find("(\\d+) +\\d+ +Tools.Marker", histogram), COUNT, "the histogram's count");
 
     Path dump = Path.of("heap.hprof").toAbsolutePath();
-    run("jcmd", "GC.heap_dump", dump.toString());
+    Tool.run("jcmd", "GC.heap_dump", dump.toString());
     checkDump(dump);
   }
 
@@ -94,14 +74,8 @@ final class Tools {
   private static void jstat() throws Exception {
     Gc.young();
     Gc.full();
-    String[] lines = run("jstat", "-gc").strip().split("\n");
-    List<String> names = List.of(lines[0].strip().split(" +"));
-    String[] values = lines[1].strip().split(" +");
-    long[] counts = {
-      Long.parseLong(values[names.indexOf("YGC")]), Long.parseLong(values[names.indexOf("FGC")])
-    };
-    Check.equal(counts[0] + counts[1], Gc.count(), "jstat's collections");
-    long old = (long) Double.parseDouble(values[names.indexOf("OU")]);
-    Check.between(old, COUNT * 24 / 1024, 16 * 1024, "jstat's old generation, in KB");
+    long collections = Tool.jstat("-gc", "YGC") + Tool.jstat("-gc", "FGC");
+    Check.equal(collections, Gc.count(), "jstat's collections");
+    Check.between(Tool.jstat("-gc", "OU"), COUNT * 24 / 1024, 16 * 1024, "the old generation in KB");
   }
 }

@@ -101,6 +101,52 @@ pub fn gc_viewer() -> &'static Path {
     JAR.as_ref().unwrap_or_else(|error| panic!("{error:#}"))
 }
 
+/// The option that puts the programs of `../tools` on the class path, with the libraries that they use.
+pub fn with_tools() -> &'static str {
+    static OPTION: LazyLock<Result<String>> = LazyLock::new(|| {
+        let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("tools");
+        let Built {
+            java_home,
+            programs,
+            ..
+        } = built();
+        let folder = programs.with_extension("tools");
+        numagc::packages::install(&["maven"])?;
+        compile(
+            Command::new("mvn")
+                .args(["--batch-mode", "--quiet", "--file"])
+                .arg(sources.join("pom.xml"))
+                .arg("org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies")
+                .arg(format!("-DoutputDirectory={}", folder.display())),
+        )?;
+        let mut parts = vec![programs.clone(), folder.clone()];
+        for entry in fs::read_dir(&folder)? {
+            parts.extend(
+                Some(entry?.path()).filter(|file| file.extension() == Some("jar".as_ref())),
+            );
+        }
+        let option = format!("--class-path={}", std::env::join_paths(parts)?.display());
+        let mut javac = Command::new(java_home.join("bin/javac"));
+        javac
+            .args([
+                "-Xlint:all,-path,-classfile",
+                "-Werror",
+                "-proc:none",
+                &option,
+                "-d",
+            ])
+            .arg(&folder);
+        let names = [
+            "AllocationProfile.java",
+            "Dashboard.java",
+            "PauseCount.java",
+        ];
+        compile(javac.args(names.map(|name| sources.join(name))))?;
+        Ok(option)
+    });
+    OPTION.as_ref().unwrap_or_else(|error| panic!("{error:#}"))
+}
+
 fn compile(command: &mut Command) -> Result<()> {
     let output = command.output()?;
     let said = [output.stdout, output.stderr].concat();

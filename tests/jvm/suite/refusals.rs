@@ -28,6 +28,7 @@ fn a_bad_value_refuses_to_start_with_the_valid_ones() {
         ("MMTK_NUMA_TOPOLOGY", "virtual:0", "virtual:N"),
         ("MMTK_BARRIER", "fence", "card"),
         ("MMTK_THREADS", "-1", "number"),
+        ("MMTK_THREADS", "18446744073709551615", "up to"),
     ] {
         Java::naps()
             .env(variable, value)

@@ -1,6 +1,7 @@
 #include "gc/mmtk/mmtkPrecompiled.hpp"
 #include "gc/mmtk/mmtkRelease.hpp"
 #include "gc/mmtk/mmtkHeap.hpp"
+#include "gc/shared/ageTable.hpp"
 #include "gc/shared/cardTable.hpp"
 #include "gc/shared/gcLocker.hpp"
 #include "gc/shared/locationPrinter.hpp"
@@ -100,6 +101,16 @@ bool MMTkRelease::is_stale_request(GCCause::Cause cause) {
 bool MMTkRelease::is_for_code_cache(GCCause::Cause) { return false; }
 
 bool MMTkRelease::is_object(void* address) { return LocationPrinter::is_valid_obj(address); }
+
+void MMTkRelease::advance_sampler(Thread* thread, size_t bytes) {
+  ThreadHeapSampler& sampler = thread->heap_sampler();
+  sampler.set_bytes_until_sample(sampler.bytes_until_sample() -
+                                 MIN2(bytes, sampler.bytes_until_sample()));
+}
+
+void MMTkRelease::print_age_table(AgeTable& table, uint tenuring_threshold) {
+  table.print_age_table(tenuring_threshold);
+}
 
 void MMTkRelease::retire_tlab(Thread* thread, ThreadLocalAllocStats* stats) {
   thread->tlab().retire(stats);

@@ -5,6 +5,7 @@
 #include "gc/mmtk/mmtkMutators.hpp"
 #include "gc/mmtk/mmtkObjectLayout.hpp"
 #include "gc/mmtk/mmtkPrivateMember.hpp"
+#include "gc/shared/ageTable.hpp"
 #include "gc/shared/cardTable.hpp"
 #include "gc/shared/gcLocker.inline.hpp"
 #include "gc/shared/locationPrinter.hpp"
@@ -141,6 +142,12 @@ bool MMTkRelease::is_object(void* address) {
           Metaspace::is_in_shared_metaspace(
               static_cast<oopDesc*>(address)->klass_without_asserts()));
 }
+
+void MMTkRelease::advance_sampler(Thread* thread, size_t bytes) {
+  thread->heap_sampler().inc_outside_tlab_bytes(bytes);
+}
+
+void MMTkRelease::print_age_table(AgeTable& table, uint) { table.print_age_table(); }
 
 void MMTkRelease::retire_tlab(Thread* thread, ThreadLocalAllocStats* stats) {
   thread->retire_tlab(stats);

@@ -1,0 +1,29 @@
+<!-- The monitoring tools that the programs in this folder use. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>numagc</groupId>
+  <artifactId>tools</artifactId>
+  <version>0</version>
+  <dependencies>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>1.16.3</version>
+    </dependency>
+    <dependency>
+      <groupId>com.microsoft.gctoolkit</groupId>
+      <artifactId>gctoolkit-parser</artifactId>
+      <version>3.0.4</version>
+    </dependency>
+    <dependency>
+      <groupId>com.microsoft.gctoolkit</groupId>
+      <artifactId>gctoolkit-vertx</artifactId>
+      <version>3.0.4</version>
+    </dependency>
+    <dependency>
+      <groupId>tools.profiler</groupId>
+      <artifactId>async-profiler</artifactId>
+      <version>4.1</version>
+    </dependency>
+  </dependencies>
+</project>
