@@ -1,7 +1,8 @@
 // A parallel, non-moving garbage collector for language runtimes, on Linux for x86-64 or AArch64.
 //
 // A call that fails reports why (see bibop_on_error), and returns null or false. In a struct of
-// settings, zero leaves a field at its default.
+// settings, zero leaves a field at its default. No function crashes on the null that another has
+// returned.
 
 #ifndef BIBOP_H
 #define BIBOP_H
@@ -82,6 +83,9 @@ void* bibop_pump_refill(bibop_pump* pump);
 
 // A zeroed object of the pump's kind, or null if the heap is full.
 static inline void* bibop_new(bibop_pump* pump) {
+  if (__builtin_expect(pump == NULL, 0)) {
+    return bibop_pump_refill(pump);
+  }
   // Read exactly once, so that a collection can tell that this thread is using the pump.
   uintptr_t object = *(volatile uintptr_t*)&pump->cursor;
   if (__builtin_expect(object >= pump->end, 0)) {
@@ -109,11 +113,14 @@ static inline const uintptr_t* bibop_kind_words(const void* object) {
   return *(const uintptr_t* const*)(bibop_page_table + 16 * ((uintptr_t)object >> 14));
 }
 
-// `object` must point into an object. Both are zero for one without a kind.
-static inline uintptr_t bibop_tag(const void* object) { return bibop_kind_words(object)[0]; }
+// `object` must be null or point into an object. Both are zero for null, and for one without a
+// kind.
+static inline uintptr_t bibop_tag(const void* object) {
+  return object ? bibop_kind_words(object)[0] : 0;
+}
 
 static inline const void* bibop_metadata(const void* object) {
-  return (const void*)bibop_kind_words(object)[1];
+  return object ? (const void*)bibop_kind_words(object)[1] : NULL;
 }
 
 typedef struct bibop_object {

@@ -2,8 +2,8 @@
 
 use crate::error::{require, Error};
 use crate::heap::{heap, started};
-use crate::roots;
 use crate::suspension::unstoppable;
+use crate::{roots, workers};
 use mmtk::util::Address;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -28,7 +28,7 @@ thread_local! {
 }
 
 /// None in a hook, whose thread holds the lock already.
-fn lock_collection() -> Option<MutexGuard<'static, ()>> {
+pub fn lock_collection() -> Option<MutexGuard<'static, ()>> {
     (!HOLDS_LOCK.get()).then(|| COLLECTION_LOCK.lock().unwrap())
 }
 
@@ -57,6 +57,7 @@ fn collect_unless(is_needless: impl FnOnce() -> bool) -> bool {
         let heap = started();
         HOLDS_LOCK.set(true);
         heap.config.before_collection.inspect(|hook| hook());
+        workers::resume_after_fork(heap.mmtk);
         roots::with_snapshot(|| {
             let began = Instant::now();
             *UNDER_WAY.lock().unwrap() = true;

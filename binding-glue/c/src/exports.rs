@@ -1,5 +1,6 @@
 //! The functions of `include/bibop.h`, which states what each asks of its caller.
 
+use crate::suspension::unstoppable;
 use crate::thread::allocate_from;
 use crate::{
     Config, Contents, Error, Finalizer, Kind, Object, Source, Statistics, Thread, Visitor, Weak,
@@ -29,10 +30,13 @@ fn attempt<T>(function: &str, action: impl FnOnce() -> Result<T, Error>) -> Opti
 #[cold]
 fn report(function: &str, error: Error) {
     let message = format!("{function}: {error}");
-    let handler = *HANDLER.lock().unwrap();
-    match handler {
+    match unstoppable(|| *HANDLER.lock().unwrap()) {
         Some(handler) => handler(CString::new(message).unwrap_or_default().as_ptr()),
-        None => eprintln!("{message}"),
+        None => {
+            let line = message + "\n";
+            // SAFETY: the bytes are the line's. Rust's own stderr has a lock, which a forked child may find held.
+            unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
+        }
     }
 }
 
@@ -42,7 +46,7 @@ fn given<T>(argument: Option<T>, name: &str) -> Result<T, Error> {
 
 #[no_mangle]
 extern "C" fn bibop_on_error(handler: Option<Handler>) {
-    *HANDLER.lock().unwrap() = handler;
+    unstoppable(|| *HANDLER.lock().unwrap() = handler);
 }
 
 #[no_mangle]
@@ -95,7 +99,8 @@ extern "C" fn bibop_pump_free(pump: *mut Pump) -> bool {
 #[no_mangle]
 unsafe extern "C" fn bibop_pump_refill(pump: *mut Pump) -> Option<NonNull<c_void>> {
     attempt("bibop_new", || {
-        Thread::current().and_then(|_| allocate_from(pump))
+        Thread::current()?;
+        allocate_from(given(NonNull::new(pump), "pump")?.as_ptr())
     })
 }
 
@@ -114,8 +119,10 @@ extern "C" fn bibop_alloc_leaf(bytes: usize) -> Option<NonNull<c_void>> {
 }
 
 #[no_mangle]
-extern "C" fn bibop_visit(visitor: &mut Visitor, pointer: *const c_void) {
-    visitor.visit(pointer);
+extern "C" fn bibop_visit(visitor: Option<&mut Visitor>, pointer: *const c_void) {
+    attempt("bibop_visit", || {
+        given(visitor, "visitor").map(|visitor| visitor.visit(pointer))
+    });
 }
 
 #[no_mangle]
@@ -163,8 +170,9 @@ extern "C" fn bibop_weak_new(pointer: *mut c_void) -> Option<Weak> {
 }
 
 #[no_mangle]
-extern "C" fn bibop_weak_get(weak: ManuallyDrop<Weak>) -> *mut c_void {
-    attempt("bibop_weak_get", Thread::current).map_or(ptr::null_mut(), |_| weak.get())
+extern "C" fn bibop_weak_get(weak: ManuallyDrop<Option<Weak>>) -> *mut c_void {
+    let get = || Thread::current().and_then(|_| Ok(given(weak.as_ref(), "weak reference")?.get()));
+    attempt("bibop_weak_get", get).unwrap_or(ptr::null_mut())
 }
 
 #[no_mangle]

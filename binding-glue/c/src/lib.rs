@@ -17,6 +17,7 @@ mod binding;
 mod collection;
 mod error;
 mod exports;
+mod fork;
 mod heap;
 mod kind;
 mod object;

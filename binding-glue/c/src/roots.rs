@@ -5,7 +5,7 @@ use crate::thread_record::Record;
 use mmtk::util::Address;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 #[derive(Clone)]
 pub struct Roots {
@@ -26,19 +26,23 @@ static ROOTS: Mutex<Roots> = Mutex::new(Roots::NONE);
 /// Its copy for the workers.
 pub static SNAPSHOT: Mutex<Roots> = Mutex::new(Roots::NONE);
 
+pub fn lock() -> MutexGuard<'static, Roots> {
+    ROOTS.lock().unwrap()
+}
+
 pub fn with_snapshot(collect: impl FnOnce()) {
-    let roots = ROOTS.lock().unwrap();
+    let roots = lock();
     *SNAPSHOT.lock().unwrap() = roots.clone();
     collect();
     *SNAPSHOT.lock().unwrap() = Roots::NONE;
 }
 
 pub fn add_thread(record: Arc<Record>) {
-    ROOTS.lock().unwrap().threads.push(record);
+    lock().threads.push(record);
 }
 
 pub fn remove_thread(record: *const Record) -> Option<Arc<Record>> {
-    let threads = &mut ROOTS.lock().unwrap().threads;
+    let threads = &mut lock().threads;
     let index = threads
         .iter()
         .position(|other| Arc::as_ptr(other) == record)?;
@@ -55,7 +59,7 @@ pub unsafe fn add_roots(start: *const c_void, bytes: usize) -> Result<(), Error>
         .filter(|_| !start.is_null());
     let end =
         end.ok_or_else(|| Error::Misuse(format!("{bytes} bytes at {start:?} are no range")))?;
-    let ranges = &mut ROOTS.lock().unwrap().ranges;
+    let ranges = &mut lock().ranges;
     require(!ranges.contains_key(&Address::from_ptr(start)), || {
         format!("a range of roots starts at {start:?} already")
     })?;
@@ -64,11 +68,7 @@ pub unsafe fn add_roots(start: *const c_void, bytes: usize) -> Result<(), Error>
 }
 
 pub fn remove_roots(start: *const c_void) -> Result<(), Error> {
-    let removed = ROOTS
-        .lock()
-        .unwrap()
-        .ranges
-        .remove(&Address::from_ptr(start));
+    let removed = lock().ranges.remove(&Address::from_ptr(start));
     require(removed.is_some(), || {
         format!("no range of roots starts at {start:?}")
     })

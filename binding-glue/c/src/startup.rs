@@ -4,7 +4,7 @@ use crate::binding::Runtime;
 use crate::error::{require, Error};
 use crate::heap::{self, Config, Heap};
 use crate::kind::Contents;
-use crate::{suspension, workers};
+use crate::{fork, suspension, workers};
 use mmtk::util::options::{GCTriggerSelector, PlanSelector};
 use mmtk::util::VMThread;
 use mmtk::{memory_manager, numa, MMTKBuilder};
@@ -34,6 +34,7 @@ pub fn start(config: Config) -> Result<(), Error> {
         classes,
         config,
     });
+    fork::install_handlers();
     Ok(())
 }
 
@@ -43,6 +44,13 @@ fn configured(config: Config) -> Result<MMTKBuilder, Error> {
     options.plan.set(PlanSelector::BIBOP);
     options.no_reference_types.set(true);
     options.no_finalizer.set(true);
+    require(config.workers <= numa::MOST_WORKERS, || {
+        format!(
+            "there can be up to {} workers, not {}",
+            numa::MOST_WORKERS,
+            config.workers
+        )
+    })?;
     if config.workers > 0 {
         options.threads.set(config.workers);
     }

@@ -6,11 +6,17 @@
 //! thread sends it to itself again on the way out.
 //!
 //! The invariant: a stopped thread holds no lock that the collector needs.
+//!
+//! A fork needs more: that no other thread is inside [`unstoppable`]. It cannot leave them stopped, since
+//! it waits for the locks of `malloc`. So it closes a *gate*, at which they wait before they enter. A
+//! thread that is not registered holds the gate for reading while it is inside. A registered one only
+//! reads a flag, and the forking thread stops it for a moment to be sure that it is outside and sees that.
 
 use mmtk::util::Address;
 use std::cell::Cell;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{compiler_fence, AtomicBool, AtomicU32, AtomicUsize};
+use std::sync::{RwLock, RwLockWriteGuard};
 use std::{mem, ptr};
 
 /// Boehm's collector uses the same one, so programs that might use either already leave it alone.
@@ -21,6 +27,10 @@ const TIMEOUT_SECONDS: libc::time_t = 10;
 static AWAITED: AtomicU32 = AtomicU32::new(0);
 /// Moving it releases all that the collection wrote.
 static RESUMPTIONS: AtomicU32 = AtomicU32::new(0);
+
+static GATE: RwLock<()> = RwLock::new(());
+/// Set only while `GATE` is held for writing. `Stoppable::wanted` releases it.
+static GATE_IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static OWN: Cell<*const Stoppable> = const { Cell::new(ptr::null()) };
@@ -55,6 +65,10 @@ impl Stoppable {
         libc::pthread_sigmask(libc::SIG_UNBLOCK, &signals, ptr::null_mut());
     }
 
+    pub fn is_current(&self) -> bool {
+        ptr::eq(self, OWN.get())
+    }
+
     /// While it is stopped: the lowest address of its stack that is in use.
     pub fn stack_pointer(&self) -> Address {
         Address::ZERO + self.stopped_at.load(Relaxed)
@@ -73,26 +87,74 @@ pub fn install_handler() {
     }
 }
 
-/// Runs `action`, which must not wait for a collection, to its end before the thread can be stopped.
+/// Returns the new depth.
 #[inline]
-pub fn unstoppable<R>(action: impl FnOnce() -> R) -> R {
-    // The fences order these against the handler, which runs on this thread.
-    let deepen = |by: isize| {
-        compiler_fence(SeqCst);
-        let now = DEPTH.with(|depth| {
-            depth.store(depth.load(Relaxed).wrapping_add_signed(by), Relaxed);
-            depth.load(Relaxed)
-        });
-        compiler_fence(SeqCst);
-        now
-    };
-    deepen(1);
-    let result = action();
+fn deepen(by: isize) -> usize {
+    // The fences order this against the handler, which runs on this thread.
+    compiler_fence(SeqCst);
+    let now = DEPTH.with(|depth| {
+        depth.store(depth.load(Relaxed).wrapping_add_signed(by), Relaxed);
+        depth.load(Relaxed)
+    });
+    compiler_fence(SeqCst);
+    now
+}
+
+#[inline]
+fn leave() {
     if deepen(-1) == 0 && DEFERRED.with(|flag| flag.load(Relaxed) && flag.swap(false, Relaxed)) {
         // SAFETY: the handler is installed, since it set the flag.
         unsafe { libc::raise(SIGNAL) };
     }
+}
+
+#[cold]
+fn wait_at_gate() {
+    while GATE_IS_CLOSED.load(Relaxed) {
+        leave();
+        drop(GATE.read());
+        deepen(1);
+    }
+}
+
+/// Runs `action`, which must not wait for a collection, to its end before the thread can be stopped or
+/// another can fork.
+#[inline]
+pub fn unstoppable<R>(action: impl FnOnce() -> R) -> R {
+    let is_outermost = deepen(1) == 1;
+    let gate = (is_outermost && OWN.get().is_null()).then(|| GATE.read());
+    if is_outermost && GATE_IS_CLOSED.load(Relaxed) {
+        wait_at_gate();
+    }
+    let result = action();
+    drop(gate);
+    leave();
     result
+}
+
+/// While it lasts, only the thread that made it can be inside [`unstoppable`].
+pub struct ClosedGate {
+    _guard: RwLockWriteGuard<'static, ()>,
+}
+
+impl ClosedGate {
+    /// `registered` are all registered threads. None may come or go meanwhile, and no collection be under way.
+    pub fn new<'a>(registered: impl Iterator<Item = &'a Stoppable>) -> Self {
+        let others = Vec::from_iter(registered.filter(|thread| !thread.is_current()));
+        deepen(1);
+        let _guard = GATE.write().unwrap();
+        GATE_IS_CLOSED.store(true, Relaxed);
+        stop(others.into_iter());
+        resume();
+        Self { _guard }
+    }
+}
+
+impl Drop for ClosedGate {
+    fn drop(&mut self) {
+        GATE_IS_CLOSED.store(false, Relaxed);
+        leave();
+    }
 }
 
 extern "C" fn on_signal(_: libc::c_int) {

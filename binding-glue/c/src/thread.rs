@@ -15,7 +15,7 @@ use std::marker::PhantomData;
 use std::mem;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// As `malloc` gives.
 const KINDLESS_ALIGNMENT: usize = 16;
@@ -32,6 +32,24 @@ impl Drop for ExitGuard {
     fn drop(&mut self) {
         unregister();
     }
+}
+
+/// The same for a thread that registers in the destructor of a pthread key, which runs after those of Rust's.
+fn unregister_after_key_destructors() -> Result<(), Error> {
+    extern "C" fn at_exit(_: *mut c_void) {
+        unregister();
+    }
+    static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
+    let create = || {
+        let mut key = 0;
+        // SAFETY: `key` can be written, and the destructor is sound on any thread.
+        (unsafe { libc::pthread_key_create(&mut key, Some(at_exit)) } == 0).then_some(key)
+    };
+    let key = unstoppable(|| *KEY.get_or_init(create));
+    // SAFETY: the key exists. Its destructor runs for any value but null, and does not read it.
+    let is_set =
+        key.is_some_and(|key| unsafe { libc::pthread_setspecific(key, ptr::dangling()) } == 0);
+    require(is_set, || "the system has no pthread key left".into())
 }
 
 fn own_stack() -> Result<Range<Address>, Error> {
@@ -77,7 +95,8 @@ impl Thread {
                 .into(),
             pumps: Mutex::default(),
         });
-        EXIT_GUARD.with(|_| ());
+        unregister_after_key_destructors()?;
+        let _ = EXIT_GUARD.try_with(|_| ());
         let this = Self(NonNull::from(&*record));
         RECORD.set(this.0.as_ptr());
         // SAFETY: the roots keep the record until `unregister`, which calls this again.

@@ -89,6 +89,13 @@ fn threads_can_be_stopped_anywhere() {
 }
 
 #[test]
+fn a_forked_child_and_a_thread_that_is_ending_can_use_the_heap() {
+    let mut program = build("tests/programs/forks.c", false);
+    succeed(program.env("MALLOC_ARENA_MAX", "1"));
+    succeed(program.env("MMTK_NUMA_TOPOLOGY", "virtual:3"));
+}
+
+#[test]
 fn two_thousand_idle_threads_fit_in_a_small_heap_however_busy_they_were() {
     for (bytes_of_each_size, topology) in
         [("0", "system"), ("0", "virtual:64"), ("20000", "system")]

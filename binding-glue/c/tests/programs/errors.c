@@ -50,6 +50,7 @@ int main(void) {
   FAILS(bibop_collect(), "not been started");
   FAILS(bibop_start(&(bibop_config){.max_bytes = 100}), "from 2 MiB");
   FAILS(bibop_start(&(bibop_config){.min_bytes = 32 * MIB, .max_bytes = 16 * MIB}), "min_bytes");
+  FAILS(bibop_start(&(bibop_config){.workers = SIZE_MAX}), "up to 32768 workers");
   CHECK(bibop_start(&(bibop_config){.max_bytes = 16 * MIB}));
   FAILS(bibop_start(NULL), "already");
 
@@ -67,6 +68,15 @@ int main(void) {
   FAILS(bibop_register_thread(), "already");
   FAILS(bibop_pump_new(NULL), "source is null");
   FAILS(bibop_pump_free(NULL), "no such pump");
+  FAILS(bibop_new(NULL), "bibop_new: the pump is null");
+  FAILS(bibop_weak_get(NULL), "weak reference is null");
+  FAILS(bibop_weak_new(NULL), "does not point into an object");
+  FAILS(bibop_set_finalizer(NULL, NULL), "does not point into an object");
+  FAILS(bibop_add_roots(NULL, 8), "no range");
+  FAILS(bibop_remove_roots(NULL), "no range of roots");
+  FAILS((bibop_visit(NULL, NULL), false), "visitor is null");
+  CHECK(!bibop_tag(NULL) && !bibop_metadata(NULL) && !bibop_find(NULL, NULL));
+  bibop_weak_free(NULL);
   FAILS(bibop_weak_new(message), "does not point into an object");
   FAILS(bibop_remove_roots(message), "no range of roots");
   FAILS(bibop_add_roots(message, SIZE_MAX), "no range");
