@@ -37,7 +37,8 @@ void bibop_on_error(void (*handler)(const char* message));
 // Only a registered thread may allocate or hold pointers to objects. Its stack and registers are
 // roots. It is stopped by SIGPWR, which it must not block, and it must not switch stacks.
 bool bibop_register_thread(void);
-// Also frees the thread's pumps. A thread that ends is unregistered anyway.
+// Also frees the thread's pumps. A thread that ends is unregistered anyway, after the destructors
+// of its pthread keys. Those may register it again, except in their fourth and last round.
 bool bibop_unregister_thread(void);
 
 // Static, thread-local and malloc'd memory is no root unless it is added. It must stay readable

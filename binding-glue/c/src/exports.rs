@@ -64,9 +64,9 @@ extern "C" fn bibop_start(config: Option<&Config>) -> bool {
 
 #[no_mangle]
 extern "C" fn bibop_register_thread() -> bool {
-    attempt("bibop_register_thread", Thread::register)
-        .map(mem::forget)
-        .is_some()
+    // A destructor cannot know whether its thread is still registered.
+    let register = || attempt("bibop_register_thread", Thread::register).map(mem::forget);
+    crate::thread_exit::is_ending() && Thread::current().is_ok() || register().is_some()
 }
 
 #[no_mangle]

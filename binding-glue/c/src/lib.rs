@@ -27,6 +27,7 @@ mod startup;
 mod statistics;
 mod suspension;
 mod thread;
+mod thread_exit;
 mod thread_record;
 mod vm;
 mod weak;

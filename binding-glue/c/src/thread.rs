@@ -6,6 +6,7 @@ use crate::heap::{heap, started};
 use crate::kind::{Contents, Source};
 use crate::roots;
 use crate::suspension::{unstoppable, Stoppable};
+use crate::thread_exit;
 use crate::thread_record::Record;
 use mmtk::numa::{self, SizeClasses};
 use mmtk::util::Address;
@@ -15,41 +16,13 @@ use std::marker::PhantomData;
 use std::mem;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 /// As `malloc` gives.
 const KINDLESS_ALIGNMENT: usize = 16;
 
 thread_local! {
     static RECORD: Cell<*const Record> = const { Cell::new(ptr::null()) };
-    /// A collection would wait for ever for a thread that had ended while registered.
-    static EXIT_GUARD: ExitGuard = const { ExitGuard };
-}
-
-struct ExitGuard;
-
-impl Drop for ExitGuard {
-    fn drop(&mut self) {
-        unregister();
-    }
-}
-
-/// The same for a thread that registers in the destructor of a pthread key, which runs after those of Rust's.
-fn unregister_after_key_destructors() -> Result<(), Error> {
-    extern "C" fn at_exit(_: *mut c_void) {
-        unregister();
-    }
-    static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
-    let create = || {
-        let mut key = 0;
-        // SAFETY: `key` can be written, and the destructor is sound on any thread.
-        (unsafe { libc::pthread_key_create(&mut key, Some(at_exit)) } == 0).then_some(key)
-    };
-    let key = unstoppable(|| *KEY.get_or_init(create));
-    // SAFETY: the key exists. Its destructor runs for any value but null, and does not read it.
-    let is_set =
-        key.is_some_and(|key| unsafe { libc::pthread_setspecific(key, ptr::dangling()) } == 0);
-    require(is_set, || "the system has no pthread key left".into())
 }
 
 fn own_stack() -> Result<Range<Address>, Error> {
@@ -95,8 +68,7 @@ impl Thread {
                 .into(),
             pumps: Mutex::default(),
         });
-        unregister_after_key_destructors()?;
-        let _ = EXIT_GUARD.try_with(|_| ());
+        thread_exit::at_end(unregister)?;
         let this = Self(NonNull::from(&*record));
         RECORD.set(this.0.as_ptr());
         // SAFETY: the roots keep the record until `unregister`, which calls this again.

@@ -10,7 +10,7 @@ enum { FORKS = 60, BUSY_THREADS = 3, LENGTH = 20000 };
 
 static bibop_source* conses;
 static atomic_bool finished;
-static pthread_key_t key;
+static pthread_key_t key, repeating_key;
 
 // It is in one of the library's locks, or in malloc's, for much of the time.
 static void keep_busy(void) {
@@ -58,14 +58,28 @@ static void fork_and_wait(const cons* list, int generations) {
   CHECK(child > 0 && waitpid(child, &status, 0) == child && status == 0);
 }
 
-static void allocate_in_destructor(void* unused) {
+// The value is the thread's pump, if it has registered.
+static void allocate_in_destructor(void* pump) {
   CHECK(bibop_register_thread());
   fill_the_heap_twice();
+  if (pump != &key) {
+    check_count_down(count_down(pump, LENGTH), LENGTH);
+    CHECK(bibop_pump_free(pump));
+  }
 }
 
-static void* end_with_destructor(void* registers_first) {
-  CHECK(!registers_first || bibop_register_thread());
-  pthread_setspecific(key, &key);
+static void register_in_every_round(void* value) {
+  static int round;
+  CHECK(bibop_register_thread() == (++round < 4));
+  pthread_setspecific(repeating_key, value);
+}
+
+static void* end_with_destructors(void* registers_first) {
+  if (registers_first) {
+    CHECK(bibop_register_thread());
+    pthread_setspecific(repeating_key, &key);
+  }
+  pthread_setspecific(key, registers_first ? (void*)bibop_pump_new(conses) : &key);
   return NULL;
 }
 
@@ -74,9 +88,10 @@ int main(void) {
   CHECK(bibop_start(&(bibop_config){.max_bytes = 16 * MIB, .workers = 3}) &&
         bibop_register_thread());
   conses = cons_source();
+  pthread_key_create(&repeating_key, register_in_every_round);
   pthread_t threads[BUSY_THREADS + 1];
   for (int i = 0; i < 2; i++) {
-    pthread_create(&threads[0], NULL, end_with_destructor, i ? &key : NULL);
+    pthread_create(&threads[0], NULL, end_with_destructors, i ? &key : NULL);
     pthread_join(threads[0], NULL);
     // It would wait for ever for a thread that had ended while registered.
     CHECK(bibop_collect());
