@@ -66,7 +66,7 @@ impl Pacing {
     ) -> Limits {
         let bounds = self.prediction.bounds;
         let young = sizing.bound_young(bounds.eden, bounds.survivor);
-        self.old.hard_limit = self.old.heap - young;
+        self.old.hard_limit = sizing.paced_size() - young;
         self.old.soft_limit = sizing.limits(old_used, taken, wanted).old;
         sizing.limits_until_full(bounds.survivor, old_used, taken, wanted)
     }

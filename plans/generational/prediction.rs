@@ -135,9 +135,11 @@ impl Prediction {
         self.bounds.eden = self.bounds.eden.min(most_eden);
     }
 
-    /// The work that a collection of so much of eden has left for old regions.
+    /// The work that a collection of so much of eden has left for old regions. They get their least
+    /// share even if eden is too large for the goal, or the cycle would hardly advance.
     pub fn spare_work(&self, eden: usize) -> usize {
-        (self.work() - self.survivors as f64 - eden as f64 * self.eden_work) as usize
+        let left = self.work() - self.survivors as f64 - eden as f64 * self.eden_work;
+        left.max((1.0 - YOUNG_SHARES[1]) * self.work()) as usize
     }
 }
 
@@ -184,6 +186,13 @@ mod tests {
         settle(&mut prediction, 0.001, 1.0, 0);
         assert!(Duration::from_nanos(prediction.bounds.eden as u64) < 3 * GOAL);
         assert!(prediction.bounds.eden > 30 * MIB);
+    }
+
+    #[test]
+    fn old_regions_get_time_beside_an_eden_of_any_size() {
+        let mut prediction = Prediction::new(GOAL, 2);
+        settle(&mut prediction, 0.5, 1.0, 0);
+        assert!(prediction.spare_work(1000 * MIB) > 3 * MIB);
     }
 
     #[test]

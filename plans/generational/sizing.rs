@@ -218,6 +218,12 @@ impl Sizing {
         self.young
     }
 
+    /// Under a pause goal: the size within which a cycle should end. It needs some room, whatever the soft maximum.
+    pub fn paced_size(&self) -> usize {
+        let least = self.live + self.live / 4 + 2 * self.young;
+        self.goals.soft_max_bytes.max(least).min(*self.heap.end())
+    }
+
     /// Under a pause goal: limits that shrink eden as the heap fills, and so put off a full collection for
     /// as long as there is room at all. The other arguments are those of `limits`.
     pub fn limits_until_full(

@@ -17,7 +17,7 @@ pub(super) struct Occupancy {
     pub used: usize,
     /// Where a heap without a pause goal would be collected, sooner than grow.
     pub soft_limit: usize,
-    /// Beyond this, the young generation has to shrink.
+    /// Beyond this, the young generation has to shrink, or the heap to pass its soft maximum.
     pub hard_limit: usize,
     pub heap: usize,
 }

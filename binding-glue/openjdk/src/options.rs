@@ -3,7 +3,7 @@
 use crate::abi::{Flags, Settings};
 use crate::fatal::refuse;
 use crate::{generation_flags, native_memory};
-use mmtk::numa::BarrierChoice;
+use mmtk::numa::{BarrierChoice, MOST_WORKERS};
 use mmtk::util::heap::vm_layout::VMLayout;
 use mmtk::util::options::{GCTriggerSelector, Options, PlanSelector};
 use mmtk::MMTKBuilder;
@@ -150,9 +150,12 @@ fn limit_workers(flags: &Flags, max_bytes: usize, options: &mut Options) {
     let wanted = *options.threads;
     let workers = mmtk::numa::affordable_workers(wanted, max_bytes);
     if workers < wanted && (flags.workers_given || wanted != flags.workers) {
-        eprintln!(
-            "numagc: warning: the process's limits leave room for {workers} of {wanted} workers"
-        );
+        let whose = if workers == MOST_WORKERS {
+            "our"
+        } else {
+            "the process's"
+        };
+        eprintln!("numagc: warning: {whose} limits leave room for {workers} of {wanted} workers");
     }
     options.threads.set(workers);
 }

@@ -166,12 +166,15 @@ fn no_gc_runs_until_the_heap_is_full_and_then_throws() {
 }
 
 #[test]
-fn hotspots_collectors_ignore_mmtks_variables_and_keep_their_beans() {
+fn hotspots_collectors_only_warn_of_mmtks_plan_and_keep_their_beans() {
     for (collector, bean) in [("Parallel", "PS Scavenge"), ("G1", "G1 Young Generation")] {
         let run = Java::hotspot(collector)
             .env("MMTK_PLAN", "none such")
             .passes("Hello");
-        assert!(run.stdout.contains(bean) && run.stderr.is_empty(), "{run}");
+        assert!(
+            run.stdout.contains(bean) && run.stderr.lines().count() == 1,
+            "{run}"
+        );
     }
 }
 
