@@ -157,6 +157,14 @@ impl Actor<'_> {
         if self.rng.u32(..6) == 0 {
             concurrent_cycles().request();
         }
+        // Pauses come so fast here that the kernel may never run a marker between two of them.
+        if self.program.marker == Some(Marker::Workers) && self.rng.u32(..4) == 0 {
+            self.thread.blocking(|| {
+                while concurrent_cycles().is_marking() && !concurrent_cycles().wants_pause() {
+                    std::thread::sleep(std::time::Duration::from_micros(100));
+                }
+            });
+        }
         self.thread.collect(Scope::Young);
         Some(())
     }
