@@ -53,7 +53,9 @@ pub extern "C" fn add_object(mutator: &mut Mutator, object: ObjectReference, byt
             *heap.mmtk.get_options().plan == PlanSelector::Compressor
         }
     };
-    ROOTS.lock().unwrap().extend(is_root.then_some(object));
+    if is_root {
+        ROOTS.lock().unwrap().push(object);
+    }
 }
 
 pub fn root_slots() -> Vec<JavaSlot> {
