@@ -82,6 +82,13 @@ macro_rules! scanning_items {
             false
         }
 
+        /// Whether two workers may both give one object to `scan_object` in a full collection of a
+        /// generational plan, even at the same time. Marking then needs fewer atomic instructions.
+        #[inline(always)]
+        fn may_scan_twice() -> bool {
+            false
+        }
+
         /// Whether `scan_array_part` can scan the object. Its slots must then have addresses.
         #[inline(always)]
         fn is_reference_array(_object: $crate::util::ObjectReference) -> bool {

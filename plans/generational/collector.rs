@@ -98,7 +98,8 @@ impl<VM: VMBinding> Generational<VM> {
                 young_trace,
                 choices.local_copy,
                 goal.is_some(),
-            ),
+            )
+            .map_err(refused_tables)?,
             concurrent,
             marking: Marking::new(mature.live.clone(), memory, scheduler, full_trace),
             compaction: Compaction::new(mature, choices.local_compact),

@@ -5,7 +5,7 @@ use crate::util::Address;
 use std::io;
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, AtomicU64, AtomicU8};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicU8};
 use std::sync::Arc;
 
 /// A type that can be shared between threads in fresh memory.
@@ -19,6 +19,8 @@ unsafe impl Entry for AtomicU8 {}
 unsafe impl Entry for AtomicU32 {}
 // SAFETY: as above.
 unsafe impl Entry for AtomicU64 {}
+// SAFETY: it is atomic, and zero is false.
+unsafe impl Entry for AtomicBool {}
 // SAFETY: an array has nothing but its elements.
 unsafe impl<T: Entry, const N: usize> Entry for [T; N] {}
 

@@ -6,28 +6,32 @@
 //! While most edges are of that kind, a queued edge leads to a run of objects, and the run is prefetched.
 //!
 //! The queue interleaves the structures that it traces, and copies that lie so cost the program more
-//! than the queue saves. So a copying trace has none: it goes strictly depth-first, first field first,
-//! and prefetches a target when it pushes the edge. A trace that sends edges to other nodes keeps
-//! the queue, because it must not prefetch what it sends.
+//! than the queue saves. So a copying trace has none. It takes turns between several *walks*, each of which
+//! goes strictly depth-first, first field first, and copies to room of its own. A walk runs for as long
+//! as it finds neighbours, and is then parked while its next object is prefetched. A trace that sends
+//! edges to other nodes keeps the queue, because it must not prefetch what it sends.
 
 use super::forks::as_of;
-use super::prefetch::prefetch_run;
+use super::prefetch::{prefetch_object, prefetch_run};
 use super::tracer::{Closure, Tracer};
 use crate::scheduling::{keep_in_step, wants_work};
 use crate::statistics::recording::{enter_phase, set_chain};
+use crate::util::ObjectReference;
 use crate::vm::VMBinding;
 
 const PREFETCH_EDGES: usize = 8;
 /// From this many edges followed for each one queued, neighbours are taken to come in runs.
 const RUN_EDGES: usize = 4;
+/// Each drain ends with few misses to overlap, so cards and arrays gather this many edges for one.
+const DEEP_EDGES: usize = 1024;
 /// Edges followed between looks at the scheduler.
 const SHARING_PERIOD: usize = 128;
 
 impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
-    /// Follows the edges pushed so far, once there are enough to keep the prefetch queue busy.
+    /// Follows the edges pushed so far, once there are enough.
     #[inline(always)]
     pub fn drain_if_deep(&mut self) {
-        if self.stack.len() >= SHARING_PERIOD {
+        if self.stack.len() >= DEEP_EDGES {
             self.drain();
         }
     }
@@ -60,27 +64,54 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
             (false, false) => self.drain_minding::<false>(),
             _ => self.drain_minding::<true>(),
         }
+        C::settle(self);
     }
 
-    /// The loop without a queue.
+    /// The loop with walks.
     #[inline(never)]
     fn drain_in_order<const COUNTED: bool>(&mut self) {
-        let mut followed = 0;
-        while let Some(edge) = self.stack.pop() {
-            let depth = self.stack.len();
-            let scanned = C::follow(self, edge);
-            // A full stack may have been halved meanwhile, which only spoils the order.
-            if self.stack.len() > depth + 1 {
-                self.stack[depth..].reverse();
+        loop {
+            for _ in 0..SHARING_PERIOD {
+                let Some((edge, target)) = self.next_in_order() else {
+                    return;
+                };
+                let Some(target) = target else { continue };
+                let depth = self.stack.len();
+                let scanned = C::follow(self, edge, target);
+                // A full stack may have been halved meanwhile, which only spoils the order.
+                match self.stack.get_mut(depth..) {
+                    None | Some([] | [_]) => {}
+                    Some([first, last] | [first, _, last]) => std::mem::swap(first, last),
+                    Some(pushed) => pushed.reverse(),
+                }
+                if let Some(is) = scanned.filter(|_| COUNTED) {
+                    self.count_survivor(target, is);
+                }
             }
-            if let Some([was, is]) = scanned.filter(|_| COUNTED) {
-                self.count_survivor(was, is);
-            }
-            followed += 1;
-            if followed % SHARING_PERIOD == 0 {
-                self.cooperate();
-            }
+            self.cooperate();
         }
+    }
+
+    /// The next edge of the running walk if its target is a neighbour, and otherwise that of another walk.
+    #[inline(always)]
+    fn next_in_order(&mut self) -> Option<(C::Edge, Option<ObjectReference>)> {
+        let parked = match self.stack.last() {
+            None => self.walks.resume(&mut self.stack)?,
+            Some(&edge) => {
+                let target = C::target(edge);
+                let mut turn = None;
+                if let Some(far) = target.filter(|&target| !self.is_neighbour(target)) {
+                    prefetch_object(far);
+                    turn = self.walks.take_turn(&mut self.stack);
+                }
+                match turn {
+                    Some(parked) => parked,
+                    None => return self.stack.pop().map(|_| (edge, target)),
+                }
+            }
+        };
+        C::switch_walk(self, parked);
+        self.stack.pop().map(|edge| (edge, C::target(edge)))
     }
 
     /// The loop with a queue. Without `NODES`, it has no code for messages or for counting.
@@ -118,9 +149,10 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
                 taken += 1;
                 queue[(taken - 1) % PREFETCH_EDGES]
             };
-            let scanned = C::follow(self, edge);
-            if let Some([was, is]) = scanned.filter(|_| counted) {
-                self.count_survivor(was, is);
+            if let Some(target) = C::target(edge) {
+                if let Some(is) = C::follow(self, edge, target).filter(|_| counted) {
+                    self.count_survivor(target, is);
+                }
             }
             followed += 1;
             if followed % SHARING_PERIOD == 0 {
@@ -133,6 +165,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
 
     #[inline(never)]
     fn cooperate(&mut self) {
+        C::settle(self);
         if self.closure.workers().counted {
             keep_in_step(self.worker);
         }
@@ -146,6 +179,8 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
             }
             if let Some((edges, made)) = self.forks.take_oldest() {
                 as_of(made, || self.share_edges(edges));
+            } else if let Some(edges) = self.walks.take_half() {
+                self.share_edges(edges);
             } else if self.stack.len() >= 2 {
                 self.share_half();
             }

@@ -13,27 +13,30 @@ use std::sync::Arc;
 
 /// Where a policy keeps its marks.
 pub(crate) trait Marks: Send + Sync + 'static {
-    /// What a worker needs to know for one collection, such as the colour to mark with.
-    type Cycle: Copy + Send + Sync;
+    /// What a worker keeps for one collection, such as the colour to mark with.
+    type Local: Send + Sync;
 
-    fn cycle(&self) -> Self::Cycle;
+    fn local(&self) -> Self::Local;
 
     /// Where the object's mark lies.
     fn location(&self, object: ObjectReference) -> *const u8;
 
     /// Marks an object. A caller that finds it unmarked is told a size that it does not exceed, and
-    /// must scan it. A worker that is `alone` needs no atomic.
+    /// must scan it. Two workers may both find so. One that is `alone` needs no atomic.
     fn mark<VM: VMBinding>(
         &self,
         object: ObjectReference,
-        cycle: Self::Cycle,
+        local: &mut Self::Local,
         alone: bool,
     ) -> Option<usize>;
+
+    /// Lets other workers see the marks that `local` has held back.
+    fn publish(&self, _local: &mut Self::Local, _alone: bool) {}
 }
 
 pub(crate) struct Marking<M: Marks> {
     marks: Arc<M>,
-    workers: Workers<ObjectReference, M::Cycle>,
+    workers: Workers<ObjectReference, M::Local>,
 }
 
 impl<M: Marks> Marking<M> {
@@ -43,22 +46,22 @@ impl<M: Marks> Marking<M> {
         scheduler: &GCWorkScheduler<VM>,
         locality: Locality,
     ) -> Self {
-        let workers = Workers::new(scheduler, memory, locality, |_| marks.cycle());
+        let workers = Workers::new(scheduler, memory, locality, |_| marks.local());
         Self { marks, workers }
     }
 
     /// Readies the workers.
     pub fn begin(&self) {
-        self.workers.for_each(|cycle| *cycle = self.marks.cycle());
+        self.workers.for_each(|local| *local = self.marks.local());
     }
 }
 
 impl<VM: VMBinding, M: Marks> Closure<VM> for Marking<M> {
     type Edge = ObjectReference;
-    type Local = M::Cycle;
+    type Local = M::Local;
     const WHOLE_HEAP: bool = true;
 
-    fn workers(&self) -> &Workers<ObjectReference, M::Cycle> {
+    fn workers(&self) -> &Workers<ObjectReference, M::Local> {
         &self.workers
     }
 
@@ -83,17 +86,24 @@ impl<VM: VMBinding, M: Marks> Closure<VM> for Marking<M> {
     #[inline(always)]
     fn follow(
         tracer: &mut Tracer<VM, Self>,
+        _edge: ObjectReference,
         object: ObjectReference,
-    ) -> Option<[ObjectReference; 2]> {
+    ) -> Option<ObjectReference> {
         let marks = &tracer.closure.marks;
-        let most_bytes = marks.mark::<VM>(object, tracer.local, tracer.alone)?;
+        let most_bytes = marks.mark::<VM>(object, &mut tracer.local, tracer.alone)?;
         tracer.origin = object.to_raw_address();
         tracer.scan(object, most_bytes);
-        Some([object; 2])
+        Some(object)
     }
 
     fn keep(tracer: &mut Tracer<VM, Self>, object: ObjectReference) -> (ObjectReference, bool) {
-        let marked = (tracer.closure.marks).mark::<VM>(object, tracer.local, tracer.alone);
+        let marked = (tracer.closure.marks).mark::<VM>(object, &mut tracer.local, tracer.alone);
+        Self::settle(tracer);
         (object, marked.is_some())
+    }
+
+    #[inline(always)]
+    fn settle(tracer: &mut Tracer<VM, Self>) {
+        (tracer.closure.marks).publish(&mut tracer.local, tracer.alone);
     }
 }

@@ -17,6 +17,7 @@ mod routing;
 pub(crate) mod splitting;
 pub(crate) mod tracer;
 pub(crate) mod verify;
+pub(crate) mod walks;
 pub(crate) mod weak;
 pub(crate) mod workers;
 

@@ -1,6 +1,6 @@
 //! Hints that bring objects into the cache before the trace needs them.
 
-use crate::util::ObjectReference;
+use crate::util::{Address, ObjectReference};
 
 /// How much of a run is prefetched with its first object.
 const RUN_BYTES: usize = 576;
@@ -17,6 +17,21 @@ pub(crate) fn prefetch<T>(_pointer: *const T) {
     unsafe {
         use std::arch::x86_64::{_mm_prefetch, _MM_HINT_T0};
         _mm_prefetch::<_MM_HINT_T0>(_pointer.cast());
+    }
+}
+
+/// Also takes the line from the caches of other cores, so it is for memory that only this thread will use.
+#[inline(always)]
+pub(crate) fn prefetch_to_write(_address: Address) {
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch is a hint, and faults on no address.
+    unsafe {
+        std::arch::asm!("prfm pstl1keep, [{}]", in(reg) _address.as_usize(), options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: as above. A processor that lacks the instruction ignores it.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) _address.as_usize(), options(nostack, readonly, preserves_flags));
     }
 }
 

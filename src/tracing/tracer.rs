@@ -9,7 +9,8 @@ use super::forks::{as_of, Forks};
 use super::prefetch::prefetch_object;
 use super::router::{Outboxes, STOLEN_EDGES};
 use super::splitting::split;
-use super::workers::{Workers, STACK_EDGES};
+use super::walks::Walks;
+use super::workers::Workers;
 use crate::object::bytes_of;
 use crate::scheduler::{GCWork, GCWorkScheduler, GCWorker, WorkBucketStage};
 use crate::scheduling::packet;
@@ -52,13 +53,24 @@ pub(crate) trait Closure<VM: VMBinding>: Sized + Sync + 'static {
     /// Starts to load what `follow` will need.
     fn prefetch(&self, edge: Self::Edge);
 
-    /// Returns where the target was and is, if this call was the one to scan it.
-    fn follow(tracer: &mut Tracer<VM, Self>, edge: Self::Edge) -> Option<[ObjectReference; 2]>;
+    /// Returns where the edge's target is now, if this call was the one to scan it.
+    fn follow(
+        tracer: &mut Tracer<VM, Self>,
+        edge: Self::Edge,
+        target: ObjectReference,
+    ) -> Option<ObjectReference>;
 
     /// Keeps one object alive. Returns where it is now, and whether it is still to be scanned.
     fn keep(tracer: &mut Tracer<VM, Self>, object: ObjectReference) -> (ObjectReference, bool);
 
-    /// The same for a strong root, which weak processing never gives.
+    /// Ends what other workers may be waiting for, or have yet to see. It is called every few
+    /// microseconds while edges are followed, and after the last.
+    fn settle(_tracer: &mut Tracer<VM, Self>) {}
+
+    /// Says that the running walk has changed places with a parked one. See `walks`.
+    fn switch_walk(_tracer: &mut Tracer<VM, Self>, _parked: usize) {}
+
+    /// As `keep`, for a strong root, which weak processing never gives.
     fn keep_root(tracer: &mut Tracer<VM, Self>, root: ObjectReference) -> (ObjectReference, bool) {
         Self::keep(tracer, root)
     }
@@ -87,6 +99,7 @@ pub(crate) struct Tracer<'w, VM: VMBinding, C: Closure<VM>> {
     pub(super) outboxes: Outboxes<C::Edge>,
     pub(super) worker: &'w mut GCWorker<VM>,
     pub(super) stack: Vec<C::Edge>,
+    pub(super) walks: Walks<C::Edge>,
     /// Where the object that is being scanned was found.
     pub origin: Address,
     /// Edges to neighbours, which are followed first.
@@ -207,6 +220,7 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
             stealing: 0,
             outboxes: replace(&mut state.outboxes, Outboxes::new(0)),
             stack: std::mem::take(&mut state.stack),
+            walks: std::mem::take(&mut state.walks),
             origin: Address::ZERO,
             near: ArrayVec::new(),
             in_runs: false,
@@ -220,12 +234,26 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
         let result = work(&mut tracer);
         state.busy += began.map_or(Duration::ZERO, |began| began.elapsed());
         (state.stack, state.outboxes) = (tracer.stack, tracer.outboxes);
+        state.walks = tracer.walks;
         (state.forks, state.local) = (tracer.forks, Some(tracer.local));
         result
     }
 
     pub(super) fn tallies(&self) -> &'static TrafficTallies {
         self.closure.workers().traffic.worker(self.worker.ordinal)
+    }
+
+    /// Whether this is the trace from the roots. In later stages a binding may keep objects alive while
+    /// it holds a lock that its scans need, so a worker that scans must not make it wait.
+    #[inline(always)]
+    pub fn is_strong_trace(&self) -> bool {
+        self.stage == WorkBucketStage::Closure
+    }
+
+    /// Whether an object lies so near to `origin` that it is likely to be in the cache.
+    #[inline(always)]
+    pub(super) fn is_neighbour(&self, object: ObjectReference) -> bool {
+        NEIGHBOURHOOD.contains(&object.to_raw_address().get_offset(self.origin))
     }
 
     /// Adds an edge of the object at `origin`.
@@ -235,19 +263,18 @@ impl<VM: VMBinding, C: Closure<VM>> Tracer<'_, VM, C> {
             prefetch_object(target);
             return self.push(edge);
         }
-        let offset = target.to_raw_address().get_offset(self.origin);
-        if !NEIGHBOURHOOD.contains(&offset) || self.near.try_push(edge).is_err() {
+        if !self.is_neighbour(target) || self.near.try_push(edge).is_err() {
             self.push(edge);
         }
     }
 
     #[inline(always)]
     pub fn push(&mut self, edge: C::Edge) {
-        if self.stack.len() == STACK_EDGES {
+        if self.stack.len() == self.stack.capacity() {
             self.share_half();
         }
         let len = self.stack.len();
-        // SAFETY: the capacity is `STACK_EDGES`, and `len` is less.
+        // SAFETY: `len` is less than the capacity, since a full stack has been halved.
         unsafe {
             self.stack.as_mut_ptr().add(len).write(edge);
             self.stack.set_len(len + 1);

@@ -2,6 +2,7 @@
 
 use super::forks::Forks;
 use super::router::{Outboxes, Router, Routing};
+use super::walks::Walks;
 use crate::memory::Memory;
 use crate::options::{SchedulerChoice, Technique, TraceChoice};
 use crate::scheduler::GCWorkScheduler;
@@ -16,7 +17,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// The capacity of a worker's stack.
-pub(super) const STACK_EDGES: usize = 16 << 10;
+const STACK_EDGES: usize = 16 << 10;
 
 /// How a closure minds nodes.
 #[derive(Clone, Copy)]
@@ -66,6 +67,7 @@ type StateCell<E, L> = CachePadded<AtomicRefCell<TracerState<E, L>>>;
 pub(super) struct TracerState<E, L> {
     pub node: NodeId,
     pub stack: Vec<E>,
+    pub walks: Walks<E>,
     pub outboxes: Outboxes<E>,
     pub forks: Forks<E>,
     /// None while a tracer has it.
@@ -90,6 +92,7 @@ impl<E, L> Workers<E, L> {
             CachePadded::new(AtomicRefCell::new(TracerState {
                 node,
                 stack: Vec::with_capacity(STACK_EDGES),
+                walks: Walks::default(),
                 outboxes: Outboxes::new(routing.map_or(0, |_| nodes)),
                 forks: Forks::default(),
                 local: Some(local(node)),
@@ -122,6 +125,17 @@ impl<E, L> Workers<E, L> {
         for state in &self.states {
             state.borrow_mut().local.iter_mut().for_each(&mut visit);
         }
+    }
+
+    /// Readies the workers of a closure that copies.
+    pub fn with_walks(self) -> Self
+    where
+        E: Copy,
+    {
+        for state in self.states.iter().filter(|_| self.router.is_none()) {
+            state.borrow_mut().walks = Walks::with_stacks();
+        }
+        self
     }
 
     /// Has each worker's tracing timed, or not.

@@ -50,6 +50,44 @@ static LAYOUT: InitCell<ObjectLayout> = InitCell::new(unsafe { std::mem::zeroed(
 /// No collection or heap walk has begun yet.
 pub unsafe extern "C" fn describe(layout: &ObjectLayout) {
     LAYOUT.set(*layout);
+    KLASS_FIELD.set(KlassField::of(layout));
+}
+
+/// Where an object keeps its class, in a form that needs no branch.
+#[derive(Clone, Copy)]
+struct KlassField {
+    /// That of the word that holds it.
+    offset: usize,
+    /// Rotating that word to the right and then masking it gives the class's distance from `base`.
+    rotation: u32,
+    mask: usize,
+    base: Address,
+}
+
+static KLASS_FIELD: InitCell<KlassField> = InitCell::new(KlassField::WIDE);
+
+impl KlassField {
+    const WIDE: Self = Self {
+        offset: KLASS_OFFSET,
+        rotation: 0,
+        mask: usize::MAX,
+        base: Address::ZERO,
+    };
+
+    fn of(layout: &ObjectLayout) -> Self {
+        let (offset, first_bit, mask) = match layout.klass_pointer {
+            KlassPointer::Wide => return Self::WIDE,
+            KlassPointer::Narrow => (KLASS_OFFSET, 0, u32::MAX as usize),
+            KlassPointer::Compact => (0, COMPACT_KLASS_SHIFT, COMPACT_KLASS_MASK),
+        };
+        Self {
+            offset,
+            rotation: ((BITS_IN_WORD + first_bit - layout.klass_shift as usize) % BITS_IN_WORD)
+                as u32,
+            mask: mask << layout.klass_shift,
+            base: layout.klass_base,
+        }
+    }
 }
 
 #[repr(C)]
@@ -96,17 +134,10 @@ pub fn set_age(copy: ObjectReference, age: u8) {
 
 #[inline(always)]
 fn klass_of(object: Address) -> Address {
-    let layout = LAYOUT.get();
-    let narrow = if layout.klass_pointer == KlassPointer::Narrow {
-        read::<u32>(object, KLASS_OFFSET) as usize
-    } else if layout.klass_pointer == KlassPointer::Compact {
-        // SAFETY: an object starts with its aligned mark word, which workers access only atomically.
-        let mark_word: &AtomicUsize = unsafe { object.as_ref() };
-        mark_word.load(Relaxed) >> COMPACT_KLASS_SHIFT & COMPACT_KLASS_MASK
-    } else {
-        return read(object, KLASS_OFFSET);
-    };
-    layout.klass_base + (narrow << layout.klass_shift)
+    let field = KLASS_FIELD.get();
+    // SAFETY: the word is aligned and lies in the object. Others may write to the rest of it meanwhile.
+    let word: &AtomicUsize = unsafe { (object + field.offset).as_ref() };
+    field.base + (word.load(Relaxed).rotate_right(field.rotation) & field.mask)
 }
 
 /// That of an array class may equal `STACK_CHUNK`, in a release that has none.
@@ -139,7 +170,7 @@ pub fn size(object: ObjectReference) -> usize {
     let klass = klass_of(object);
     let helper = layout_helper(klass);
     if helper < 0 {
-        (elements(object, helper).end - object).next_multiple_of(ALIGNMENT)
+        elements(object, helper).end.align_up(ALIGNMENT) - object
     } else if helper & SLOW_PATH == 0 {
         helper as usize
     } else {
@@ -168,7 +199,8 @@ pub fn is_reference_array(object: ObjectReference) -> bool {
 /// Whether it is a string, and strings are deduplicated.
 #[inline(always)]
 pub fn is_deduplicated(object: ObjectReference) -> bool {
-    klass_of(object.to_raw_address()) == LAYOUT.get().deduplicated_klass
+    let string = LAYOUT.get().deduplicated_klass;
+    !string.is_zero() && klass_of(object.to_raw_address()) == string
 }
 
 pub fn deduplication_age() -> usize {

@@ -1,6 +1,6 @@
 //! Processes discovered references: each follows its referent, or becomes pending.
 //!
-//! The object barrier can have an old reference scanned, and so discovered, more than once. It
+//! Marking and the object barrier can have a reference scanned, and so discovered, more than once. It
 //! must still become pending only once, even if two workers process it at the same time.
 
 use crate::deduplication::Candidates;

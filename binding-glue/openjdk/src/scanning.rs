@@ -71,6 +71,11 @@ impl Scanning<OpenJdk> for OpenJdk {
         object::scan_array_part(array, part, visitor);
     }
 
+    #[inline(always)]
+    fn may_scan_twice() -> bool {
+        true
+    }
+
     fn roots_may_overlap_trace() -> bool {
         true
     }

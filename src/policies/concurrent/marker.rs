@@ -148,7 +148,7 @@ impl<'c, VM: VMBinding> Marker<'c, VM> {
 
     #[inline(always)]
     fn mark(&mut self, object: ObjectReference) {
-        let Some(bytes) = self.mature.live.mark::<VM>(object, (), self.alone) else {
+        let Some(bytes) = self.mature.live.mark_at_once::<VM>(object, self.alone) else {
             return;
         };
         if bytes > PIECE_BYTES && VM::VMScanning::is_reference_array(object) {

@@ -10,9 +10,9 @@ use std::sync::Arc;
 pub(crate) struct OldMarks(pub Arc<Mature>);
 
 impl Marks for OldMarks {
-    type Cycle = ();
+    type Local = ();
 
-    fn cycle(&self) {}
+    fn local(&self) {}
 
     #[inline(always)]
     fn location(&self, object: ObjectReference) -> *const u8 {
@@ -20,8 +20,13 @@ impl Marks for OldMarks {
     }
 
     #[inline(always)]
-    fn mark<VM: VMBinding>(&self, object: ObjectReference, (): (), alone: bool) -> Option<usize> {
+    fn mark<VM: VMBinding>(
+        &self,
+        object: ObjectReference,
+        _: &mut (),
+        alone: bool,
+    ) -> Option<usize> {
         let is_old = self.0.is_old(object.to_raw_address());
-        is_old.then(|| self.0.live.mark::<VM>(object, (), alone))?
+        is_old.then(|| self.0.live.mark_at_once::<VM>(object, alone))?
     }
 }

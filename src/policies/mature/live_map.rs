@@ -9,7 +9,7 @@ use crate::memory::{CARD_BYTES, LARGE_OBJECT_BYTES, LOG_CARD_BYTES, WORD_BYTES};
 use crate::object::bytes_of;
 use crate::tracing::marking::Marks;
 use crate::util::{Address, ObjectReference};
-use crate::vm::VMBinding;
+use crate::vm::{Scanning, VMBinding};
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -45,6 +45,21 @@ impl LiveMap {
     #[inline(always)]
     pub fn is_live(&self, object: Address) -> bool {
         self.marks.get(object)
+    }
+
+    /// Marks an object, and returns its size to the one caller that found it unmarked.
+    #[inline(always)]
+    pub fn mark_at_once<VM: VMBinding>(
+        &self,
+        object: ObjectReference,
+        alone: bool,
+    ) -> Option<usize> {
+        let start = object.to_raw_address();
+        if self.is_live(start) {
+            return None;
+        }
+        let bytes = bytes_of::<VM>(object);
+        self.set(start, bytes, alone).then_some(bytes)
     }
 
     /// Marks an object. Returns true to the one caller that found it unmarked.
@@ -149,10 +164,22 @@ impl LiveMap {
     }
 }
 
-impl Marks for LiveMap {
-    type Cycle = ();
+/// Marks on one card that a worker has yet to write. One atomic instruction then serves a run of neighbours,
+/// at the price that another worker may meanwhile find them unmarked too.
+pub(crate) struct HeldMarks {
+    card: Address,
+    bits: u64,
+}
 
-    fn cycle(&self) {}
+impl Marks for LiveMap {
+    type Local = HeldMarks;
+
+    fn local(&self) -> HeldMarks {
+        HeldMarks {
+            card: Address::ZERO,
+            bits: 0,
+        }
+    }
 
     #[inline(always)]
     fn location(&self, object: ObjectReference) -> *const u8 {
@@ -160,12 +187,43 @@ impl Marks for LiveMap {
     }
 
     #[inline(always)]
-    fn mark<VM: VMBinding>(&self, object: ObjectReference, (): (), alone: bool) -> Option<usize> {
+    fn mark<VM: VMBinding>(
+        &self,
+        object: ObjectReference,
+        held: &mut HeldMarks,
+        alone: bool,
+    ) -> Option<usize> {
+        if !alone && !VM::VMScanning::may_scan_twice() {
+            return self.mark_at_once::<VM>(object, alone);
+        }
         let start = object.to_raw_address();
-        if self.is_live(start) {
+        let (card, first) = (start.align_down(CARD_BYTES), bit_index(start));
+        let own = if card == held.card { held.bits } else { 0 };
+        if (self.marks.words().at(start).load(Relaxed) | own) >> first & 1 != 0 {
             return None;
         }
         let bytes = bytes_of::<VM>(object);
-        self.set(start, bytes, alone).then_some(bytes)
+        if first + bytes / WORD_BYTES >= 64 {
+            return self.set(start, bytes, alone).then_some(bytes);
+        }
+        if card != held.card {
+            self.publish(held, alone);
+            held.card = card;
+        }
+        held.bits |= ((1 << (bytes / WORD_BYTES)) - 1) << first;
+        Some(bytes)
+    }
+
+    #[inline(always)]
+    fn publish(&self, held: &mut HeldMarks, alone: bool) {
+        let bits = std::mem::take(&mut held.bits);
+        if bits != 0 {
+            let word = self.marks.words().at(held.card);
+            if alone {
+                word.store(word.load(Relaxed) | bits, Relaxed);
+            } else {
+                word.fetch_or(bits, Relaxed);
+            }
+        }
     }
 }

@@ -15,14 +15,18 @@ use crate::policies::large_objects::LargeObjects;
 use crate::policies::space::Policy;
 use crate::statistics::recording::Flow;
 use crate::topology::NodeId;
+use crate::tracing::prefetch::prefetch;
 use crate::util::constants::BYTES_IN_PAGE;
 use crate::util::metadata::side_metadata::SideMetadataSpec;
 use crate::util::{Address, ObjectReference};
 use crate::vm::{Scanning, VMBinding};
 use std::io;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::Arc;
+
+/// How many runs of cards lie between one that is prefetched and one that is scanned.
+const PREFETCHED_RUNS: usize = 2;
 
 pub(crate) struct Mature {
     pub memory: Arc<Memory>,
@@ -37,6 +41,8 @@ pub(crate) struct Mature {
     pub(super) collecting: AtomicBool,
     /// The same for a remark, in which the marks say which old objects are live.
     pub remarking: AtomicBool,
+    /// What a full collection has counted in young regions. The stages order it too.
+    young_live: AtomicUsize,
 }
 
 impl Mature {
@@ -55,6 +61,7 @@ impl Mature {
             forwarding: Forwarding::new(memory.clone(), live.clone())?,
             collecting: false.into(),
             remarking: false.into(),
+            young_live: Default::default(),
             live,
             large,
             memory,
@@ -115,7 +122,19 @@ impl Mature {
         let region = self.memory.regions.around(first.start).start;
         let has_dead = self.memory.regions.is_unswept(region, Role::Old);
         let (mut visited_to, mut searched_to, mut overhanging) = (region, region, None);
-        for run in runs {
+        let prefetch_first_card = |run: &Range<Address>| {
+            prefetch(self.starts.words().pointer(run.start));
+            (0..CARD_BYTES)
+                .step_by(64)
+                .for_each(|offset| prefetch((run.start + offset).to_ptr::<u8>()));
+        };
+        runs.iter()
+            .take(PREFETCHED_RUNS)
+            .for_each(prefetch_first_card);
+        for (index, run) in runs.iter().enumerate() {
+            if let Some(later) = runs.get(index + PREFETCHED_RUNS) {
+                prefetch_first_card(later);
+            }
             overhanging = self.starts.last_set(searched_to..run.start).or(overhanging);
             searched_to = run.start;
             let mut next = visited_to.max(overhanging.unwrap_or(run.start));
@@ -197,17 +216,24 @@ impl Mature {
 
     /// After marking: counts the live bytes of regions of small objects, and frees those that have none.
     pub(super) fn count(&self, batch: impl IntoIterator<Item = Range<Address>>) {
-        let (regions, mut dead) = (&self.memory.regions, Vec::new());
+        let (regions, mut dead, mut young_live) = (&self.memory.regions, Vec::new(), 0);
         for region in batch {
             let (start, live) = (region.start, self.live.count(region));
             regions.set_live_bytes(start, live);
             regions.record(Flow::Marked, start, live);
             if regions.role(start) != Role::Old {
                 regions.record(Flow::Promoted, start, live);
+                young_live += live;
             }
             dead.extend((live == 0).then_some(start));
         }
+        self.young_live.fetch_add(young_live, Relaxed);
         self.free(&dead);
+    }
+
+    /// The bytes of the small young objects that have survived full collections since the last call.
+    pub fn take_young_live(&self) -> usize {
+        self.young_live.swap(0, Relaxed)
     }
 
     /// The parts of the heap that `clear_tables` takes. Each has whole pages of every table.

@@ -5,9 +5,11 @@ use super::tally::Tally;
 use super::young_space::Nursery;
 use crate::allocation::{PromotionBuffer, RegionAllocator};
 use crate::memory::{Demand, Role, Roles, SpacePolicy, Span, CARD_BYTES};
+use crate::object::Claimer;
 use crate::policies::concurrent::HandOver;
 use crate::statistics::recording::{count, Flow};
 use crate::topology::NodeId;
+use crate::tracing::walks::PARKED_WALKS;
 use crate::util::{Address, ObjectReference};
 use crate::vm::{ObjectModel, VMBinding};
 use std::ops::Range;
@@ -21,26 +23,34 @@ pub(crate) struct Copier {
     pub(super) heap: Span,
     pub(super) roles: Roles,
     pub(super) tenuring_age: usize,
-    pub(super) survivor_buffer: PromotionBuffer,
-    pub(super) old_buffer: PromotionBuffer,
+    pub(super) claimer: Claimer,
+    pub(super) survivor_buffer: PromotionBuffer<PARKED_WALKS>,
+    pub(super) old_buffer: PromotionBuffer<PARKED_WALKS>,
     pub(super) tally: Tally,
     /// None unless a concurrent cycle needs something of this collection.
     pub(super) hand_over: Option<Box<HandOver>>,
 }
 
 impl Copier {
-    pub(super) fn new(nursery: &Nursery, node: NodeId, wanders: bool, tenuring_age: usize) -> Self {
+    pub(super) fn new(nursery: &Nursery, node: NodeId, wanders: bool, claimer: Claimer) -> Self {
         Self {
             node,
             wanders,
             heap: nursery.memory.span,
             roles: nursery.memory.regions.roles(),
-            tenuring_age,
+            tenuring_age: 0,
+            claimer,
             survivor_buffer: PromotionBuffer::EMPTY,
             old_buffer: PromotionBuffer::EMPTY,
             tally: Tally::default(),
             hand_over: None,
         }
+    }
+
+    /// Forgets the last collection.
+    pub(super) fn begin(&mut self, tenuring_age: usize) {
+        (self.survivor_buffer, self.old_buffer) = (PromotionBuffer::EMPTY, PromotionBuffer::EMPTY);
+        (self.tenuring_age, self.tally) = (tenuring_age, Tally::default());
     }
 
     /// The object's age, and whether it is to stay young. None if its region is retained. An old
@@ -97,7 +107,7 @@ impl Copier {
     }
 
     #[inline(always)]
-    pub(super) fn buffer(&mut self, is_young: bool) -> &mut PromotionBuffer {
+    pub(super) fn buffer(&mut self, is_young: bool) -> &mut PromotionBuffer<PARKED_WALKS> {
         if is_young {
             &mut self.survivor_buffer
         } else {

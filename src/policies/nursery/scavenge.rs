@@ -15,26 +15,30 @@ use super::copier::Copier;
 use super::tally::Tally;
 use super::young_space::Nursery;
 use crate::memory::Role;
-use crate::object::{bytes_of, copy_words, object_at, Claim, Header};
+use crate::object::{bytes_of, copy_body, object_at, Claim, Claimer, Header, Leases};
 use crate::policies::concurrent::{Concurrent, HandOver, Need};
 use crate::policies::large_objects::Fate;
 use crate::policies::mature::Mature;
 use crate::scheduler::GCWorkScheduler;
 use crate::statistics::recording::Flow;
-use crate::tracing::marking::Marks;
-use crate::tracing::prefetch::prefetch_object;
+use crate::tracing::prefetch::{prefetch_object, prefetch_to_write};
 use crate::tracing::tracer::{Closure, Tracer};
 use crate::tracing::workers::{Locality, Workers};
 use crate::util::{Address, ObjectReference};
 use crate::vm::slot::Slot;
 use crate::vm::{ObjectModel, Scanning, VMBinding};
+use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+/// A claim waits for all earlier stores, so the room for the next copies is fetched this far ahead.
+const WRITE_AHEAD_BYTES: usize = 256;
+
 pub(crate) struct Scavenge<VM: VMBinding> {
     nursery: Arc<Nursery>,
     pub(super) mature: Arc<Mature>,
+    leases: Leases,
     workers: Workers<VM::VMSlot, Copier>,
 }
 
@@ -45,14 +49,17 @@ impl<VM: VMBinding> Scavenge<VM> {
         locality: Locality,
         local_copy: bool,
         is_timed: bool,
-    ) -> Self {
-        let copier = |node| Copier::new(&nursery, node, !local_copy, 0);
-        Self {
+    ) -> io::Result<Self> {
+        let alone = scheduler.num_workers() == 1;
+        let copier = |node| Copier::new(&nursery, node, !local_copy, Claimer::new(alone));
+        Ok(Self {
+            leases: Leases::new(&nursery.memory)?,
             workers: Workers::new(scheduler, nursery.memory.clone(), locality, copier)
+                .with_walks()
                 .timed(is_timed),
             mature: nursery.mature.clone(),
             nursery,
-        }
+        })
     }
 
     /// Readies the regions and the workers, once the mutators have stopped. Objects of `tenuring_age`
@@ -61,7 +68,7 @@ impl<VM: VMBinding> Scavenge<VM> {
         self.nursery.begin_collection();
         self.workers.for_each(|copier| {
             let node = copier.node;
-            *copier = Copier::new(&self.nursery, node, copier.wanders, tenuring_age);
+            copier.begin(tenuring_age);
             copier.hand_over = cycle.map(|(cycle, need)| HandOver::new(cycle, need, node).into());
         });
     }
@@ -83,8 +90,8 @@ impl<VM: VMBinding> Scavenge<VM> {
         let (survivors, old) = (&self.nursery.survivors, &self.mature.allocator);
         let (mut tally, mut copies) = (Tally::default(), Vec::new());
         self.workers.for_each(|copier| {
-            old.take_back(copier.old_buffer.unused());
-            survivors.take_back(copier.survivor_buffer.unused());
+            old.take_back(copier.old_buffer.finish());
+            survivors.take_back(copier.survivor_buffer.finish());
             let Tally {
                 ages, evacuated, ..
             } = copier.tally;
@@ -104,7 +111,11 @@ impl<VM: VMBinding> Scavenge<VM> {
 /// What has become of a young object that a worker has reached.
 enum Evacuation {
     /// By this worker, which is to scan the copy of so many bytes.
-    Copied(ObjectReference, usize),
+    Copied {
+        copy: ObjectReference,
+        bytes: usize,
+        is_young: bool,
+    },
     Forwarded(ObjectReference),
     /// It stays where it is. True if this worker is to scan it.
     Retained(bool),
@@ -112,8 +123,13 @@ enum Evacuation {
 
 impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
     #[inline(always)]
-    fn evacuate(&mut self, object: ObjectReference) -> Evacuation {
-        let header = match Header::<VM>::of(object).claim(self.alone) {
+    fn claim(&mut self, object: ObjectReference, may_lease: bool) -> Claim<ObjectReference> {
+        (self.local.claimer).claim::<VM>(object, &self.closure.leases, may_lease)
+    }
+
+    #[inline(always)]
+    fn evacuate(&mut self, object: ObjectReference, may_lease: bool) -> Evacuation {
+        let header = match self.claim(object, may_lease) {
             Claim::Forwarded(copy) => return Evacuation::Forwarded(copy),
             Claim::Won(header) => header,
         };
@@ -137,9 +153,10 @@ impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
         bytes: usize,
         stays_young: bool,
     ) -> Evacuation {
-        Header::<VM>::of(object).unclaim(header);
+        self.local.claimer.unclaim::<VM>(object, header);
+        Scavenge::settle(self);
         let room = (self.local).find_room(&self.closure.nursery, bytes, stays_young);
-        let outcome = match Header::<VM>::of(object).claim(self.alone) {
+        let outcome = match self.claim(object, false) {
             Claim::Forwarded(copy) => Evacuation::Forwarded(copy),
             Claim::Won(header) => match room.zip(self.local.age::<VM>(object)) {
                 Some(((to, is_young), (age, _))) => {
@@ -165,9 +182,10 @@ impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
         is_young: bool,
     ) -> Evacuation {
         let (copy, bytes) = (object_at(to.start), to.end - to.start);
-        // SAFETY: the claim makes this worker the only writer of the object, and `to` is fresh
+        // SAFETY: the claim makes this worker the only writer of the object's body, and `to` is fresh
         // room for it in another region.
-        unsafe { copy_words(object.to_raw_address(), to.start, bytes) };
+        unsafe { copy_body::<VM>(object, to.start, bytes) };
+        prefetch_to_write(to.start + WRITE_AHEAD_BYTES);
         Header::<VM>::of(copy).restore(header);
         if is_young {
             VM::VMObjectModel::set_age(copy, age as u8 + 1);
@@ -181,7 +199,11 @@ impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
         }
         Header::<VM>::of(object).forward(copy);
         self.local.note_survivor::<VM>(copy, is_young);
-        Evacuation::Copied(copy, bytes)
+        Evacuation::Copied {
+            copy,
+            bytes,
+            is_young,
+        }
     }
 
     /// Promotes a claimed object where it lies. Returns true if this call was the first to do so.
@@ -190,7 +212,7 @@ impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
         let start = object.to_raw_address();
         self.closure.nursery.retain(start);
         let first = self.closure.mature.starts.test_and_set(start);
-        Header::<VM>::of(object).unclaim(header);
+        self.local.claimer.unclaim::<VM>(object, header);
         if first {
             let age = VM::VMObjectModel::age(object).map_or(0, usize::from);
             self.local.tally.ages.promoted[age.min(AGES - 1)] += bytes_of::<VM>(object);
@@ -211,7 +233,7 @@ impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
             self.local.tally.large_promoted += bytes();
             if mature.memory.regions.is_unswept(start, Role::Large) {
                 // Or the sweep would take it for dead.
-                mature.live.mark::<VM>(object, (), false);
+                mature.live.mark_at_once::<VM>(object, false);
             }
         }
         if VM::VMScanning::is_reference_array(object) {
@@ -226,7 +248,7 @@ impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
         &mut self,
         slot: VM::VMSlot,
         object: ObjectReference,
-    ) -> Option<[ObjectReference; 2]> {
+    ) -> Option<ObjectReference> {
         let first = self.reach_large(object);
         if self.closure.mature.large.is_young(object.to_raw_address()) {
             self.remember(slot);
@@ -235,14 +257,10 @@ impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
     }
 
     #[cold]
-    fn scan_in_place(
-        &mut self,
-        object: ObjectReference,
-        first: bool,
-    ) -> Option<[ObjectReference; 2]> {
+    fn scan_in_place(&mut self, object: ObjectReference, first: bool) -> Option<ObjectReference> {
         first.then(|| {
             self.scan_any(object);
-            [object; 2]
+            object
         })
     }
 
@@ -250,6 +268,14 @@ impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
     #[inline(always)]
     fn address_in_heap(&self, slot: VM::VMSlot) -> Option<Address> {
         slot.address().filter(|&at| self.local.heap.contains(at))
+    }
+
+    #[inline(always)]
+    fn update(&self, slot: VM::VMSlot, copy: ObjectReference, is_young: bool) {
+        slot.store(copy);
+        if is_young {
+            self.remember(slot);
+        }
     }
 
     /// For a slot that is left referring to a young object.
@@ -322,8 +348,12 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
     }
 
     #[inline(always)]
-    fn follow(tracer: &mut Tracer<VM, Self>, slot: VM::VMSlot) -> Option<[ObjectReference; 2]> {
-        let object = slot.load()?;
+    fn follow(
+        tracer: &mut Tracer<VM, Self>,
+        slot: VM::VMSlot,
+        object: ObjectReference,
+    ) -> Option<ObjectReference> {
+        tracer.origin = object.to_raw_address();
         if !tracer
             .local
             .roles
@@ -333,20 +363,34 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
             // Or else a root that was reported twice, and is done.
             return tracer.follow_to_large(slot, object);
         }
-        let (copy, scanned) = match tracer.evacuate(object) {
-            Evacuation::Forwarded(copy) => (copy, None),
-            Evacuation::Retained(first) => return tracer.scan_in_place(object, first),
-            Evacuation::Copied(copy, bytes) => {
-                tracer.origin = object.to_raw_address();
-                tracer.scan(copy, bytes);
-                (copy, Some([object, copy]))
+        match tracer.evacuate(object, tracer.is_strong_trace()) {
+            Evacuation::Forwarded(copy) => {
+                let is_young = tracer.local.roles.of(copy.to_raw_address()) == Role::ToSurvivor;
+                tracer.update(slot, copy, is_young);
+                None
             }
-        };
-        slot.store(copy);
-        if tracer.local.roles.of(copy.to_raw_address()) == Role::ToSurvivor {
-            tracer.remember(slot);
+            Evacuation::Retained(first) => tracer.scan_in_place(object, first),
+            Evacuation::Copied {
+                copy,
+                bytes,
+                is_young,
+            } => {
+                tracer.update(slot, copy, is_young);
+                tracer.scan(copy, bytes);
+                Some(copy)
+            }
         }
-        scanned
+    }
+
+    #[inline(always)]
+    fn settle(tracer: &mut Tracer<VM, Self>) {
+        tracer.local.claimer.release(&tracer.closure.leases);
+    }
+
+    #[inline(always)]
+    fn switch_walk(tracer: &mut Tracer<VM, Self>, parked: usize) {
+        tracer.local.survivor_buffer.switch_walk(parked);
+        tracer.local.old_buffer.switch_walk(parked);
     }
 
     fn keep_root(tracer: &mut Tracer<VM, Self>, root: ObjectReference) -> (ObjectReference, bool) {
@@ -365,8 +409,8 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
         {
             return (object, tracer.reach_large(object));
         }
-        match tracer.evacuate(object) {
-            Evacuation::Copied(copy, _) => (copy, true),
+        match tracer.evacuate(object, false) {
+            Evacuation::Copied { copy, .. } => (copy, true),
             Evacuation::Forwarded(copy) => (copy, false),
             Evacuation::Retained(first) => (object, first),
         }

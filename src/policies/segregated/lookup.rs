@@ -111,9 +111,9 @@ impl PagedHeap {
 }
 
 impl Marks for PagedHeap {
-    type Cycle = u8;
+    type Local = u8;
 
-    fn cycle(&self) -> u8 {
+    fn local(&self) -> u8 {
         self.colour()
     }
 
@@ -125,7 +125,12 @@ impl Marks for PagedHeap {
     /// Two workers may both find an object unmarked. Its size is not looked up: only one that starts
     /// a page can be large.
     #[inline(always)]
-    fn mark<VM: VMBinding>(&self, object: ObjectReference, colour: u8, _: bool) -> Option<usize> {
+    fn mark<VM: VMBinding>(
+        &self,
+        object: ObjectReference,
+        &mut colour: &mut u8,
+        _: bool,
+    ) -> Option<usize> {
         let start = object.to_raw_address();
         let mark = self.mark_of(start);
         if mark.load(Relaxed) == colour {

@@ -5,6 +5,11 @@ pub use loom::sync::{Condvar, Mutex, MutexGuard};
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
+/// Loom takes a `SeqCst` access for a weaker one, but models the fence.
+pub fn order_as_sequential() {
+    loom::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
+}
+
 pub type CachePadded<T> = T;
 
 pub struct Backoff;

@@ -222,6 +222,10 @@ impl Scanning<Self> for TestVm {
         Some(is_deferred.then(|| object.field(0).get())??.0)
     }
 
+    fn may_scan_twice() -> bool {
+        overlaps_roots()
+    }
+
     fn roots_may_overlap_trace() -> bool {
         overlaps_roots()
     }

@@ -94,7 +94,8 @@ impl Config {
         }
     }
 
-    /// Lets the trace start before all roots are known, which rules out pinning roots.
+    /// Lets the trace start before all roots are known, which rules out pinning roots. Like our JVM, such a
+    /// binding also lets marking scan an object twice.
     pub fn overlapping_roots(self, overlaps_roots: bool) -> Self {
         Self {
             overlaps_roots,

@@ -13,7 +13,7 @@ use mmtk::util::{ObjectReference, VMWorkerThread};
 use mmtk::vm::{ObjectTracer, ReferenceGlue};
 use mmtk::{memory_manager, Mutator};
 
-use crate::config::{generational_heap, is_extended, marks_concurrently};
+use crate::config::{generational_heap, is_extended, marks_concurrently, overlaps_roots};
 use crate::{mmtk, Object, Scope, TestVm};
 
 struct Tables {
@@ -103,8 +103,9 @@ pub(crate) fn process(tracer: &mut impl ObjectTracer) {
     let scans = discovered.len();
     discovered.sort();
     discovered.dedup();
+    let may_repeat = overlaps_roots() && !mmtk::numa::is_young_collection(mmtk());
     assert!(
-        scans == discovered.len() || generational_heap().is_none(),
+        scans == discovered.len() || generational_heap().is_none() || may_repeat,
         "scan_object was called twice for one object"
     );
     for holder in discovered {

@@ -101,3 +101,59 @@ fn fill_holes(thread: &mut Thread) {
     }
     assert!(Shadow::lock().tally.pinned > 0);
 }
+
+/// Each array leads to all the records, in runs of neighbours, so workers meet in the blocks that they lease.
+#[test]
+fn workers_that_race_along_the_same_neighbours_make_one_copy_of_each() {
+    const RECORDS: usize = 30_000;
+    const ARRAYS: usize = 8;
+    for (plan, topology) in [("NAPS", "virtual:1"), ("NumaGiC", "virtual:2")] {
+        let config = Config::new(plan)
+            .option("numa_topology", topology)
+            .option("threads", 8)
+            .option("scheduler_without", "worker-limit+lazy-parking")
+            .flavour(Flavour::Extended);
+        Case::new(plan).passes(|| {
+            let thread = &mut config.heap(256 * MIB, 256 * MIB).start();
+            for _ in 0..20 {
+                let before = collections();
+                let records =
+                    Vec::from_iter((0..RECORDS).map(|_| thread.allocate(Shape::record(0, 16))));
+                records
+                    .iter()
+                    .enumerate()
+                    .for_each(|(index, record)| record.stamp(index));
+                let place = |array: usize, index: usize| {
+                    if array % 4 == 0 {
+                        RECORDS - 1 - index
+                    } else {
+                        index
+                    }
+                };
+                for root in 0..ARRAYS {
+                    let array = thread.allocate(Shape::new(Kind::Array, RECORDS, 0));
+                    for (index, &record) in records.iter().enumerate() {
+                        thread.store(array, place(root, index), Some(record));
+                    }
+                    thread.root(root).set(Some(array));
+                }
+                assert_eq!(collections(), before, "it all fits in eden");
+                for scope in [Scope::Young, Scope::Young, Scope::Full] {
+                    thread.collect(scope);
+                    for index in 0..RECORDS {
+                        let copy = |root| {
+                            thread
+                                .root(root)
+                                .get()
+                                .unwrap()
+                                .field(place(root, index))
+                                .get()
+                        };
+                        assert!(copy(0).unwrap().has_stamp(index));
+                        assert!((1..ARRAYS).all(|root| copy(root) == copy(0)));
+                    }
+                }
+            }
+        });
+    }
+}
