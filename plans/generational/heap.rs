@@ -155,7 +155,7 @@ impl GenerationalHeap {
     }
 
     /// The bytes in the survivor space, by how many collections they have survived.
-    pub fn survivors_by_age(&self) -> [usize; 16] {
+    pub fn survivors_by_age(&self) -> [usize; AGES] {
         self.state.lock().unwrap().survivors_by_age
     }
 
@@ -345,6 +345,7 @@ impl GenerationalHeap {
             eden_used: self.nursery.eden_budget.spent(),
             old_used: self.memory.committed_bytes() - survivor_pages,
             survivor_used: tally.map_or(0, |tally| tally.ages.kept_young.iter().sum()),
+            young_live: self.mature().take_young_live(),
             wanted: self.failures.wanted(),
         };
         state.sizing.record(&outcome);

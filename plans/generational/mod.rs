@@ -4,6 +4,7 @@
 //! With a pause goal, [`cycle`] collects the old generation between and in their young collections.
 
 mod barrier;
+mod bypass;
 mod choices;
 mod collector;
 mod concurrent_cycles;

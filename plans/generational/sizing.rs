@@ -4,8 +4,9 @@
 //! when they do not. It is at most half of what the live data leaves, so that the old generation
 //! always has room for one collection in which everything survives, unless the user insists. The old generation may grow
 //! to twice the live data before it is collected. The two together stay between the least and the
-//! greatest heap size, or the narrower bounds that the user's goals give.
+//! greatest heap size, or the narrower bounds that the user's goals give. During a `bypass`, eden takes all of that.
 
+use super::bypass::{Bypass, FullCollection};
 use super::tenuring::Tenuring;
 use crate::allocation::{SizingGoals, STARVED_DIVISOR};
 use crate::policies::nursery::AgeTable;
@@ -29,6 +30,8 @@ pub(super) struct Outcome {
     pub eden_used: usize,
     pub old_used: usize,
     pub survivor_used: usize,
+    /// The small young objects that a full collection found live.
+    pub young_live: usize,
     /// The largest allocation that failed before it, or zero.
     pub wanted: usize,
 }
@@ -87,6 +90,7 @@ pub(super) struct Sizing {
     promoted_share: f64,
     survivor_peak: usize,
     tenuring: Tenuring,
+    bypass: Bypass,
     /// Full collections in a row that starved the program.
     pub starved: usize,
 }
@@ -103,6 +107,7 @@ impl Sizing {
             pause_share: 0.0,
             promoted_share: 0.0,
             tenuring: Tenuring::default(),
+            bypass: Bypass::default(),
             starved: 0,
         }
     }
@@ -113,6 +118,27 @@ impl Sizing {
             None => self.record_full(outcome),
         }
         self.fit_young();
+        let Outcome {
+            pause,
+            eden_used,
+            old_used,
+            young_live,
+            ..
+        } = *outcome;
+        match outcome.ages {
+            Some(_) => self.bypass.record_young(pause, eden_used, old_used),
+            None if outcome.wanted == 0 => self.bypass.begin_period(old_used),
+            None => {
+                let free = (self.old_limit() + self.young).saturating_sub(old_used);
+                let full = FullCollection {
+                    pause,
+                    live: old_used,
+                    young_live,
+                    free,
+                };
+                self.bypass.end_period(full, eden_used);
+            }
+        }
     }
 
     /// Returns whether they differ from the last.
@@ -174,15 +200,33 @@ impl Sizing {
         self.heap.end().saturating_sub(self.live)
     }
 
-    /// The limits for a heap that holds so much, and in which `wanted` bytes could not be had.
-    pub fn limits(&self, old_used: usize, survivor_used: usize, wanted: usize) -> Limits {
-        let heap_max = *self.heap.end();
+    fn old_limit(&self) -> usize {
         let (least, most) = self.goals.sizes(self.live, &self.heap).into_inner();
         // Under -Xmn the goals may leave no room to promote to.
-        let most = most.max(self.live + 2 * self.young).min(heap_max);
-        let old = (2 * self.live + self.young)
+        let most = most.max(self.live + 2 * self.young).min(*self.heap.end());
+        (2 * self.live + self.young)
             .max(least.saturating_sub(self.young))
-            .min(most - self.young);
+            .min(most - self.young)
+    }
+
+    /// The limits for a heap that holds so much, and in which `wanted` bytes could not be had.
+    pub fn limits(&self, old_used: usize, survivor_used: usize, wanted: usize) -> Limits {
+        let usual = self.generational_limits(old_used, survivor_used, wanted);
+        let free = (usual.old + self.young).saturating_sub(old_used + survivor_used);
+        if !self.bypass.is_on() || self.rules.insisted || free <= usual.eden {
+            return usual;
+        }
+        Limits {
+            eden: free,
+            survivor_expected: 0,
+            old: old_used + survivor_used,
+            next_is_full: true,
+            ..usual
+        }
+    }
+
+    fn generational_limits(&self, old_used: usize, survivor_used: usize, wanted: usize) -> Limits {
+        let (heap_max, old) = (*self.heap.end(), self.old_limit());
 
         // A full collection costs about two copies of the live data, and makes room for the rest.
         let promotion_cost = 2.0 * self.live as f64 / old.saturating_sub(self.live).max(1) as f64;
@@ -235,7 +279,7 @@ impl Sizing {
     ) -> Limits {
         let (heap_max, usual) = (
             *self.heap.end(),
-            self.limits(old_used, survivor_used, wanted),
+            self.generational_limits(old_used, survivor_used, wanted),
         );
         let survivor = if self.rules.insisted {
             usual.survivor
@@ -310,6 +354,7 @@ mod tests {
             eden_used: 10 * MIB,
             old_used,
             survivor_used: 0,
+            young_live: 0,
             wanted: 16,
         });
         sizing.limits(old_used, 0, 16)
@@ -380,11 +425,34 @@ mod tests {
                 eden_used: 10 * MIB,
                 old_used: 0,
                 survivor_used: 0,
+                young_live: 0,
                 wanted: 16,
             });
         }
         assert!(!sizing.limits(300 * MIB, 0, 0).next_is_full);
         assert!(sizing.limits(400 * MIB, 0, 0).next_is_full);
+    }
+
+    #[test]
+    fn eden_takes_all_the_free_heap_while_young_collections_do_not_pay_unless_the_user_chose_its_size(
+    ) {
+        for (insisted, eden) in [(false, 600), (true, 300)] {
+            let (bytes, max_tenuring_age) = (300 * MIB..=300 * MIB, 0);
+            let rules = YoungRules {
+                bytes,
+                insisted,
+                max_tenuring_age,
+                ..rules()
+            };
+            let mut sizing = Sizing::new(900 * MIB..=900 * MIB, rules);
+            sizing.survivor_peak = 0;
+            collect(&mut sizing, false, 100, 300 * MIB);
+            collect(&mut sizing, true, 100, 550 * MIB);
+            let limits = collect(&mut sizing, false, 100, 300 * MIB);
+            assert_eq!((limits.eden, limits.next_is_full), (eden * MIB, !insisted));
+            assert_eq!(limits.young() + limits.old, 900 * MIB);
+            assert!(!sizing.limits_until_full(0, 300 * MIB, 0, 16).next_is_full);
+        }
     }
 
     #[test]
