@@ -89,11 +89,11 @@ fn the_applications_give_right_results_under_each_plan() {
     // They check their own results, so they need no collector of HotSpot's beside them.
     let (printed, results) = numagc(
         "compare --size small --repetitions 1 --threads 2 --nominal-heaps \
-         --workloads xalan,jython,spark,neo4j,cassandra,fourier,queens,routes \
+         --workloads xalan,jython,spark,neo4j,cassandra,fourier,queens,routes,pdfbox \
          --collectors NAPS,NumaGiC:numa_topology=virtual:2,BIBOP",
     );
     let runs = results["runs"].as_array().unwrap();
-    assert_eq!(runs.len(), 8 * 3);
+    assert_eq!(runs.len(), 9 * 3);
     for run in runs {
         let plan = &run["launch"]["environment"]["MMTK_PLAN"];
         assert_eq!(&run["mmtk_stats"]["plan"], plan, "{run}");

@@ -44,7 +44,7 @@ pub static DEFAULT: [Workload; 6] = [
     },
 ];
 
-static ON_REQUEST: [Workload; 9] = [
+static ON_REQUEST: [Workload; 10] = [
     Workload {
         name: "xalan",
         files: files!["xalan/Xalan.java", "xalan/report.xsl", "xalan/pom.xml"],
@@ -115,6 +115,12 @@ static ON_REQUEST: [Workload; 9] = [
         files: files!["routes/Routes.java", "routes/Country.java"],
         nominal_heaps: [12, 106],
         scaling: Scaling::ThreadsAndLiveSize,
+    },
+    Workload {
+        name: "pdfbox",
+        files: files!["pdfbox/Pdfbox.java", "pdfbox/jvm.options", "pdfbox/pom.xml"],
+        nominal_heaps: [18, 24],
+        scaling: Scaling::Threads,
     },
     Workload {
         name: "service",

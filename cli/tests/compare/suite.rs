@@ -34,7 +34,9 @@ fn all_adds_the_applications_and_each_brings_its_own_flags() {
 
     let jdk = StandIn::new("");
     Reply::success(compare(&jdk, "17", "--workloads All"));
-    let all = format!("{DEFAULT} xalan jython spark neo4j cassandra fourier queens routes service");
+    let all = format!(
+        "{DEFAULT} xalan jython spark neo4j cassandra fourier queens routes pdfbox service"
+    );
     assert_eq!(workloads(&jdk), all);
     let calls = jdk.calls();
     assert!(calls[8].contains(" --add-opens=java.base/java.nio=ALL-UNNAMED "));
@@ -51,7 +53,8 @@ fn a_workload_that_needs_a_later_java_is_refused_by_name_and_left_out_of_all() {
     let jdk = StandIn::new("");
     let reply = Reply::success(compare(&jdk, "11.0.21", "--workloads all"));
     assert!(reply.stderr.contains("warning: neo4j needs Java 17"));
-    let rest = format!("{DEFAULT} xalan jython spark cassandra fourier queens routes service");
+    let rest =
+        format!("{DEFAULT} xalan jython spark cassandra fourier queens routes pdfbox service");
     assert_eq!(workloads(&jdk), rest);
 }
 
