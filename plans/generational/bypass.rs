@@ -9,6 +9,8 @@ use std::time::Duration;
 
 /// A bypass must promise this share of the cost or less, since it makes full collections more frequent.
 const MOST_COST_SHARE: f64 = 0.8;
+/// The young objects that are live must fill this part of the free heap, or young collections have little to copy.
+const LEAST_YOUNG_DIVISOR: usize = 32;
 /// The periods of one bypass double up to this many, while the periods between confirm it.
 const MOST_PERIODS: usize = 16;
 
@@ -72,12 +74,16 @@ impl Bypass {
                 (self.periods, self.periods_left) = (0, 0);
             }
         } else {
-            self.generational_cost =
-                per_byte(period.paused + full.pause, period.allocated + allocated);
+            // A large allocation may have cut the period short, which is no fault of young collections.
+            let allocated = full.free.max(period.allocated + allocated);
+            self.generational_cost = per_byte(period.paused + full.pause, allocated);
             self.young_live = full.young_live;
             // A program that is loading its data may need no full collection once it has.
             let has_mostly_died = full.live < period.old_before.midpoint(period.old_after);
-            let pays = has_mostly_died && cost < MOST_COST_SHARE * self.generational_cost;
+            let has_much_to_copy = full.young_live > full.free / LEAST_YOUNG_DIVISOR;
+            let pays = has_mostly_died
+                && has_much_to_copy
+                && cost < MOST_COST_SHARE * self.generational_cost;
             self.periods = if pays {
                 (2 * self.periods).clamp(2, MOST_PERIODS)
             } else {
@@ -149,6 +155,23 @@ mod tests {
         let bypass = &mut bypass();
         period(bypass, COSTLY, FullCollection { live: 190, ..FULL });
         assert!(!bypass.is_on());
+    }
+
+    #[test]
+    fn one_drop_in_the_live_data_is_no_reason_for_a_bypass() {
+        let dropped = FullCollection { live: 20, ..FULL };
+        let settled = FullCollection {
+            young_live: 1,
+            ..dropped
+        };
+        for (young_ms, full) in [(None, dropped), (Some(1), dropped), (Some(500), settled)] {
+            let bypass = &mut bypass();
+            young_ms
+                .into_iter()
+                .for_each(|ms| bypass.record_young(Duration::from_millis(ms), 1, 2 * FULL.live));
+            bypass.end_period(full, 1);
+            assert!(!bypass.is_on(), "{young_ms:?}");
+        }
     }
 
     #[test]

@@ -163,15 +163,22 @@ impl GenerationalHeap {
         let state = self.state.lock().unwrap();
         let (rules, max_bytes) = (&state.sizing.rules, self.memory.max_bytes);
         let young_max = *rules.bytes.end();
-        let eden_limit = self.nursery.eden_budget.limit();
-        let eden = SpaceUsage::new(self.nursery.eden_bytes(), eden_limit, young_max);
+        // What a bypass allocates beyond the young generation's size counts as old.
+        let (eden_in_old, allocated) = (state.limits.eden_in_old, self.nursery.eden_bytes());
+        let eden_limit = self.nursery.eden_budget.limit() - eden_in_old;
+        let in_old = allocated.saturating_sub(eden_limit).min(eden_in_old);
+        let eden = SpaceUsage::new(allocated - in_old, eden_limit, young_max);
         let survivor = SpaceUsage::new(
             state.survivor_used(),
             state.limits.survivor_expected,
             young_max / rules.survivor_divisor,
         );
         let left = max_bytes.saturating_sub(eden.capacity + survivor.capacity);
-        let old = SpaceUsage::new(state.old_used, state.limits.old.min(left), max_bytes);
+        let old = SpaceUsage::new(
+            state.old_used + in_old,
+            state.limits.old.min(left),
+            max_bytes,
+        );
         HeapUsage {
             eden,
             survivor,
@@ -190,7 +197,9 @@ impl Heap for GenerationalHeap {
     }
 
     fn room(&self) -> usize {
-        self.memory.max_bytes.saturating_sub(self.usage().old.used)
+        self.memory
+            .max_bytes
+            .saturating_sub(self.state.lock().unwrap().old_used)
     }
 
     fn overhead_limit_exceeded(&self) -> bool {
@@ -405,8 +414,11 @@ impl GenerationalHeap {
     }
 
     fn impose(&self, limits: &Limits) {
-        self.nursery
-            .reset(limits.eden, limits.survivor, limits.young_large);
+        self.nursery.reset(
+            limits.eden + limits.eden_in_old,
+            limits.survivor,
+            limits.young_large,
+        );
         self.memory.resize(limits.old + limits.young());
     }
 }

@@ -40,6 +40,8 @@ pub(super) struct Outcome {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Limits {
     pub eden: usize,
+    /// What eden may take of the old generation's room besides, during a bypass.
+    pub eden_in_old: usize,
     /// What a survivor space may hold; more is promoted.
     pub survivor: usize,
     /// What a survivor space is likely to hold.
@@ -217,9 +219,9 @@ impl Sizing {
             return usual;
         }
         Limits {
-            eden: free,
+            eden: free.min(self.young),
+            eden_in_old: free.saturating_sub(self.young),
             survivor_expected: 0,
-            old: old_used + survivor_used,
             next_is_full: true,
             ..usual
         }
@@ -243,6 +245,7 @@ impl Sizing {
         let overflows = old_used + (self.promoted_share * eden as f64) as usize > old;
         Limits {
             eden: if wanted_fits { eden.max(wanted) } else { eden },
+            eden_in_old: 0,
             survivor,
             survivor_expected,
             young_large: self.young / divisor,
@@ -354,7 +357,7 @@ mod tests {
             eden_used: 10 * MIB,
             old_used,
             survivor_used: 0,
-            young_live: 0,
+            young_live: old_used / 4,
             wanted: 16,
         });
         sizing.limits(old_used, 0, 16)
@@ -449,7 +452,10 @@ mod tests {
             collect(&mut sizing, false, 100, 300 * MIB);
             collect(&mut sizing, true, 100, 550 * MIB);
             let limits = collect(&mut sizing, false, 100, 300 * MIB);
-            assert_eq!((limits.eden, limits.next_is_full), (eden * MIB, !insisted));
+            assert_eq!(
+                (limits.eden + limits.eden_in_old, limits.next_is_full),
+                (eden * MIB, !insisted)
+            );
             assert_eq!(limits.young() + limits.old, 900 * MIB);
             assert!(!sizing.limits_until_full(0, 300 * MIB, 0, 16).next_is_full);
         }

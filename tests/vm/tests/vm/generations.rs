@@ -308,3 +308,42 @@ fn the_pages_for_a_young_collections_copies_are_faulted_in_before_it() {
         }
     });
 }
+
+/// Each record outlives a young collection and dies before the next, so copying it wins nothing.
+#[test]
+fn a_queue_bypasses_young_collections_until_its_objects_begin_to_die_young() {
+    const RECORDS: usize = 400_000;
+    Case::new("extended").passes(|| {
+        let config = Config::new("NAPS").flavour(Flavour::Extended);
+        let thread = &mut config.heap(64 * MIB, 64 * MIB).start();
+        let queue = thread.allocate(Shape::new(Kind::Array, RECORDS, 0));
+        thread.root(0).set(Some(queue));
+        let (mut last, mut bypassed) = ((collections(), 0), 0);
+        for sent in 0.. {
+            let record = thread.allocate(Shape::record(0, 32));
+            record.stamp(sent);
+            let queue = thread.root(0).get().unwrap();
+            let oldest = queue.field(sent % RECORDS).get();
+            assert!(oldest.is_none_or(|oldest| oldest.has_stamp(sent - RECORDS)));
+            thread.store(queue, sent % RECORDS, Some(record));
+            if sent % 10_000 == 0 {
+                let (usage, now) = (heap().usage(), collections());
+                assert!(usage.eden.capacity <= 64 * MIB / 3);
+                assert!(
+                    usage.eden.capacity + usage.survivor.capacity + usage.old.capacity <= 64 * MIB
+                );
+                bypassed += usize::from(now == last.0 && usage.old.used > last.1);
+                last = (now, usage.old.used);
+                assert!(now.full < 100, "it never allocated into the old generation");
+                if bypassed > 100 {
+                    break;
+                }
+            }
+        }
+        thread.root(0).set(None);
+        fill_eden(thread);
+        let before = collections();
+        (0..3).for_each(|_| _ = fill_eden(thread));
+        assert_eq!(collections().full, before.full);
+    });
+}
