@@ -152,7 +152,8 @@ fn a_limit_on_processes_that_suits_parallel_suits_our_plans() {
     let user = as_a_user_of_its_own();
     for cpus in [2, 256] {
         assert_starts_where_parallel_does(
-            &format!("-XX:ActiveProcessorCount={cpus}"),
+            // Further compiler threads would start at moments that vary, and take the program's place.
+            &format!("-XX:ActiveProcessorCount={cpus} -XX:CICompilerCount=2"),
             256,
             |threads| threads + 4,
             |java, limit| java.under(&format!("{user} prlimit --nproc={limit}")),

@@ -210,6 +210,13 @@ pub(crate) fn has_large_buffers() -> bool {
     config().has_large_buffers
 }
 
+/// Whether scattered survivors can leave no run of free regions, which is a documented limit of BIBOP.
+pub(crate) fn has_scarce_fixed_addresses() -> bool {
+    matches!(config().layout, Layout::Tight)
+        && our_heap().is_some()
+        && generational_heap().is_none()
+}
+
 pub(crate) fn overlaps_roots() -> bool {
     config().overlaps_roots
 }

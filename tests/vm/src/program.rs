@@ -4,6 +4,7 @@ use fastrand::Rng;
 use mmtk::numa::{LARGE_OBJECT_BYTES, LOG_CARD_BYTES};
 use mmtk::AllocationSemantics::{self, Default as Ordinary, Immortal, Los, NonMoving};
 
+use crate::config::has_scarce_fixed_addresses;
 use crate::config::max_heap;
 use crate::object::{HEADER_BYTES, WORD};
 use crate::slot::field_bytes;
@@ -260,8 +261,9 @@ impl Actor<'_> {
         let object = self.thread.try_allocate(shape, how);
         if object.is_none() {
             let needed = Shadow::lock().tally.live_bytes + shape.bytes;
+            let may_lack_a_run = shape.bytes > 1 << 20 && has_scarce_fixed_addresses();
             assert!(
-                needed > max_heap() / 3,
+                needed > max_heap() / 3 || may_lack_a_run,
                 "out of memory for {shape:?}, with only {needed} bytes needed in all"
             );
             self.drop_roots(4 * ROOTS);

@@ -124,7 +124,7 @@ fn workers_that_race_along_the_same_neighbours_make_one_copy_of_each() {
                     .enumerate()
                     .for_each(|(index, record)| record.stamp(index));
                 let place = |array: usize, index: usize| {
-                    if array % 4 == 0 {
+                    if array.is_multiple_of(4) {
                         RECORDS - 1 - index
                     } else {
                         index

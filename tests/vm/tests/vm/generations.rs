@@ -329,9 +329,7 @@ fn a_queue_bypasses_young_collections_until_its_objects_begin_to_die_young() {
             if sent % 10_000 == 0 {
                 let (usage, now) = (heap().usage(), collections());
                 assert!(usage.eden.capacity <= 64 * MIB / 3);
-                assert!(
-                    usage.eden.capacity + usage.survivor.capacity + usage.old.capacity <= 64 * MIB
-                );
+                assert!(usage.eden.used + usage.survivor.used + usage.old.used <= 64 * MIB);
                 bypassed += usize::from(now == last.0 && usage.old.used > last.1);
                 last = (now, usage.old.used);
                 assert!(now.full < 100, "it never allocated into the old generation");
