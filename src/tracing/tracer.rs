@@ -100,7 +100,7 @@ pub(crate) struct Tracer<'w, VM: VMBinding, C: Closure<VM>> {
     pub(super) worker: &'w mut GCWorker<VM>,
     pub(super) stack: Vec<C::Edge>,
     pub(super) walks: Walks<C::Edge>,
-    /// Where the object that is being scanned was found.
+    /// Where the trace has last read an object, and so which others are its neighbours.
     pub origin: Address,
     /// Edges to neighbours, which are followed first.
     pub(super) near: ArrayVec<C::Edge, NEAR_EDGES>,

@@ -34,6 +34,7 @@ use std::time::Duration;
 
 /// A claim waits for all earlier stores, so the room for the next copies is fetched this far ahead.
 const WRITE_AHEAD_BYTES: usize = 256;
+const CACHE_LINE_BYTES: usize = 64;
 
 pub(crate) struct Scavenge<VM: VMBinding> {
     nursery: Arc<Nursery>,
@@ -375,6 +376,8 @@ impl<VM: VMBinding> Closure<VM> for Scavenge<VM> {
                 bytes,
                 is_young,
             } => {
+                // What follows a long object in memory is as good as fetched, since the copy has run up to it.
+                tracer.origin = object.to_raw_address() + (bytes & !(CACHE_LINE_BYTES - 1));
                 tracer.update(slot, copy, is_young);
                 tracer.scan(copy, bytes);
                 Some(copy)
