@@ -30,8 +30,6 @@ impl Leases {
 }
 
 pub(crate) struct Claimer {
-    /// No other worker exists, so it needs neither claims nor leases.
-    alone: bool,
     /// The block of the last object that it claimed, and how many in a row came from there.
     block: Address,
     run: usize,
@@ -39,23 +37,21 @@ pub(crate) struct Claimer {
 }
 
 impl Claimer {
-    pub fn new(alone: bool) -> Self {
-        Self {
-            alone,
-            block: Address::ZERO,
-            run: 0,
-            holds_lease: false,
-        }
-    }
+    pub const NEW: Self = Self {
+        block: Address::ZERO,
+        run: 0,
+        holds_lease: false,
+    };
 
     /// Takes on the copying of an object, or learns its result. If it `may_lease`, the caller must
-    /// soon call [`Self::release`].
+    /// soon call [`Self::release`]. A worker that is `alone` needs neither claims nor leases.
     #[inline(always)]
     pub fn claim<VM: VMBinding>(
         &mut self,
         object: ObjectReference,
         leases: &Leases,
         may_lease: bool,
+        alone: bool,
     ) -> Claim<ObjectReference> {
         let header = Header::<VM>::of(object).word();
         let forwarded = |copy| Claim::Forwarded(object_at(Address::ZERO + copy));
@@ -64,7 +60,7 @@ impl Claimer {
             return forwarded(copy);
         }
         let block = object.to_raw_address().align_down(1 << LOG_BLOCK_BYTES);
-        if self.holds_lease && block == self.block && header.is_plain(word) || self.alone {
+        if self.holds_lease && block == self.block && header.is_plain(word) || alone {
             return Claim::Won(word);
         }
         self.release(leases);

@@ -1,7 +1,9 @@
 //! Hints that bring objects into the cache before the trace needs them.
 
 use crate::util::{Address, ObjectReference};
+use std::ops::Range;
 
+pub(crate) const CACHE_LINE_BYTES: usize = 64;
 /// How much of a run is prefetched with its first object.
 const RUN_BYTES: usize = 576;
 
@@ -35,18 +37,24 @@ pub(crate) fn prefetch_to_write(_address: Address) {
     }
 }
 
+/// The cache lines at these `offsets` from `start`.
+#[inline(always)]
+pub(crate) fn prefetch_lines(start: Address, offsets: Range<usize>) {
+    for offset in offsets.step_by(CACHE_LINE_BYTES) {
+        prefetch((start + offset).to_ptr::<u8>());
+    }
+}
+
 /// Two cache lines: the rest of the object, or its first neighbours.
 #[inline(always)]
 pub(crate) fn prefetch_object(object: ObjectReference) {
     let start = object.to_raw_address();
     prefetch(start.to_ptr::<u8>());
-    prefetch((start + 64usize).to_ptr::<u8>());
+    prefetch((start + CACHE_LINE_BYTES).to_ptr::<u8>());
 }
 
 /// What follows the lines of [`prefetch_object`].
 #[inline(always)]
 pub(super) fn prefetch_run(first: ObjectReference) {
-    for offset in (128..RUN_BYTES).step_by(64) {
-        prefetch((first.to_raw_address() + offset).to_ptr::<u8>());
-    }
+    prefetch_lines(first.to_raw_address(), 2 * CACHE_LINE_BYTES..RUN_BYTES);
 }

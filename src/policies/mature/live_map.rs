@@ -72,15 +72,7 @@ impl LiveMap {
         } else {
             (1 << words) - 1
         } << first;
-        let word = self.marks.words().at(start);
-        let before = if alone {
-            let before = word.load(Relaxed);
-            word.store(before | bits, Relaxed);
-            before
-        } else {
-            word.fetch_or(bits, Relaxed)
-        };
-        let won = before >> first & 1 == 0;
+        let won = self.add_marks(start, bits, alone) >> first & 1 == 0;
         if won
             && leaves_card
             && (bytes <= LARGE_OBJECT_BYTES || self.roles.of(start) != Role::Large)
@@ -88,6 +80,19 @@ impl LiveMap {
             self.mark_rest(start, start + bytes);
         }
         won
+    }
+
+    /// Sets `bits` on the card of `address`, and returns those that were set before.
+    #[inline(always)]
+    fn add_marks(&self, address: Address, bits: u64, alone: bool) -> u64 {
+        let word = self.marks.words().at(address);
+        if alone {
+            let before = word.load(Relaxed);
+            word.store(before | bits, Relaxed);
+            before
+        } else {
+            word.fetch_or(bits, Relaxed)
+        }
     }
 
     #[inline]
@@ -218,12 +223,7 @@ impl Marks for LiveMap {
     fn publish(&self, held: &mut HeldMarks, alone: bool) {
         let bits = std::mem::take(&mut held.bits);
         if bits != 0 {
-            let word = self.marks.words().at(held.card);
-            if alone {
-                word.store(word.load(Relaxed) | bits, Relaxed);
-            } else {
-                word.fetch_or(bits, Relaxed);
-            }
+            self.add_marks(held.card, bits, alone);
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::policies::large_objects::LargeObjects;
 use crate::policies::space::Policy;
 use crate::statistics::recording::Flow;
 use crate::topology::NodeId;
-use crate::tracing::prefetch::prefetch;
+use crate::tracing::prefetch::{prefetch, prefetch_lines};
 use crate::util::constants::BYTES_IN_PAGE;
 use crate::util::metadata::side_metadata::SideMetadataSpec;
 use crate::util::{Address, ObjectReference};
@@ -124,9 +124,7 @@ impl Mature {
         let (mut visited_to, mut searched_to, mut overhanging) = (region, region, None);
         let prefetch_first_card = |run: &Range<Address>| {
             prefetch(self.starts.words().pointer(run.start));
-            (0..CARD_BYTES)
-                .step_by(64)
-                .for_each(|offset| prefetch((run.start + offset).to_ptr::<u8>()));
+            prefetch_lines(run.start, 0..CARD_BYTES);
         };
         runs.iter()
             .take(PREFETCHED_RUNS)

@@ -32,25 +32,19 @@ pub(crate) struct Copier {
 }
 
 impl Copier {
-    pub(super) fn new(nursery: &Nursery, node: NodeId, wanders: bool, claimer: Claimer) -> Self {
+    pub(super) fn new(nursery: &Nursery, node: NodeId, wanders: bool, tenuring_age: usize) -> Self {
         Self {
             node,
             wanders,
             heap: nursery.memory.span,
             roles: nursery.memory.regions.roles(),
-            tenuring_age: 0,
-            claimer,
+            tenuring_age,
+            claimer: Claimer::NEW,
             survivor_buffer: PromotionBuffer::EMPTY,
             old_buffer: PromotionBuffer::EMPTY,
             tally: Tally::default(),
             hand_over: None,
         }
-    }
-
-    /// Forgets the last collection.
-    pub(super) fn begin(&mut self, tenuring_age: usize) {
-        (self.survivor_buffer, self.old_buffer) = (PromotionBuffer::EMPTY, PromotionBuffer::EMPTY);
-        (self.tenuring_age, self.tally) = (tenuring_age, Tally::default());
     }
 
     /// The object's age, and whether it is to stay young. None if its region is retained. An old

@@ -15,13 +15,13 @@ use super::copier::Copier;
 use super::tally::Tally;
 use super::young_space::Nursery;
 use crate::memory::Role;
-use crate::object::{bytes_of, copy_body, object_at, Claim, Claimer, Header, Leases};
+use crate::object::{bytes_of, copy_body, object_at, Claim, Header, Leases};
 use crate::policies::concurrent::{Concurrent, HandOver, Need};
 use crate::policies::large_objects::Fate;
 use crate::policies::mature::Mature;
 use crate::scheduler::GCWorkScheduler;
 use crate::statistics::recording::Flow;
-use crate::tracing::prefetch::{prefetch_object, prefetch_to_write};
+use crate::tracing::prefetch::{prefetch_object, prefetch_to_write, CACHE_LINE_BYTES};
 use crate::tracing::tracer::{Closure, Tracer};
 use crate::tracing::workers::{Locality, Workers};
 use crate::util::{Address, ObjectReference};
@@ -34,7 +34,6 @@ use std::time::Duration;
 
 /// A claim waits for all earlier stores, so the room for the next copies is fetched this far ahead.
 const WRITE_AHEAD_BYTES: usize = 256;
-const CACHE_LINE_BYTES: usize = 64;
 
 pub(crate) struct Scavenge<VM: VMBinding> {
     nursery: Arc<Nursery>,
@@ -51,8 +50,7 @@ impl<VM: VMBinding> Scavenge<VM> {
         local_copy: bool,
         is_timed: bool,
     ) -> io::Result<Self> {
-        let alone = scheduler.num_workers() == 1;
-        let copier = |node| Copier::new(&nursery, node, !local_copy, Claimer::new(alone));
+        let copier = |node| Copier::new(&nursery, node, !local_copy, 0);
         Ok(Self {
             leases: Leases::new(&nursery.memory)?,
             workers: Workers::new(scheduler, nursery.memory.clone(), locality, copier)
@@ -69,7 +67,7 @@ impl<VM: VMBinding> Scavenge<VM> {
         self.nursery.begin_collection();
         self.workers.for_each(|copier| {
             let node = copier.node;
-            copier.begin(tenuring_age);
+            *copier = Copier::new(&self.nursery, node, copier.wanders, tenuring_age);
             copier.hand_over = cycle.map(|(cycle, need)| HandOver::new(cycle, need, node).into());
         });
     }
@@ -125,7 +123,7 @@ enum Evacuation {
 impl<VM: VMBinding> Tracer<'_, VM, Scavenge<VM>> {
     #[inline(always)]
     fn claim(&mut self, object: ObjectReference, may_lease: bool) -> Claim<ObjectReference> {
-        (self.local.claimer).claim::<VM>(object, &self.closure.leases, may_lease)
+        (self.local.claimer).claim::<VM>(object, &self.closure.leases, may_lease, self.alone)
     }
 
     #[inline(always)]

@@ -4,8 +4,7 @@ use fastrand::Rng;
 use mmtk::numa::{LARGE_OBJECT_BYTES, LOG_CARD_BYTES};
 use mmtk::AllocationSemantics::{self, Default as Ordinary, Immortal, Los, NonMoving};
 
-use crate::config::has_scarce_fixed_addresses;
-use crate::config::max_heap;
+use crate::config::{has_scarce_fixed_addresses, max_heap};
 use crate::object::{HEADER_BYTES, WORD};
 use crate::slot::field_bytes;
 use crate::{collections, concurrent_cycles, mmtk, shared_root};
